@@ -119,7 +119,7 @@ static void time_library(const char *name, const char *path) {
     OK(cuMemGetInfo(&left, &total));
     ONCE(name, "/create/first", OK(create(&handle)));
     OK(destroy(handle));
-    loop_ns = 40e6;
+    loop_ns = 160e6;
     LOOP(is_cudnn ? "cudnn/create/" : "cublas/create/", (is_cudnn ? "cudnn/destroy/" : "cublas/destroy/"), "warm",
          OK(create(&handle)), OK(destroy(handle)));
 }

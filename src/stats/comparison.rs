@@ -19,8 +19,10 @@ const GLARING_FACTOR: f64 = 2.0;
 /// Copies to the host differ by a fifth between processes, with where their memory lies, and one
 /// run sees only one process. A link that loses lanes or a generation halves.
 const LEAST_CHANGE_OF_A_LINK: f64 = 0.35;
-/// It must also be this sure, 1 in 100, to be past the threshold.
-const Z_FOR_THE_THRESHOLD: f64 = 2.33;
+/// It must also show, at 1 in 100, before the host's part is taken out.
+const Z_AS_MEASURED: f64 = 2.33;
+/// Unchanged runs differ by up to about their unrest, which no count of processes averages out.
+const TIMES_THE_UNREST: f64 = 2.5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -68,10 +70,10 @@ impl Change {
                 unrest(&runs.before, matters).max(unrest(&runs.after, matters))
             };
             measured.estimate() > matters
-                && measured.least(Z_FOR_THE_THRESHOLD) > 0.0
-                && shift.estimate() > matters + runs.most_up.max(runs.explained + unrest)
-                && shift.least(Z_FOR_THE_THRESHOLD) > matters + runs.explained
-                && shift.least(Z_FOR_A_CHANGE) > runs.explained
+                && measured.least(Z_AS_MEASURED) > 0.0
+                && shift.estimate() > runs.most_up + matters
+                && shift.least(Z_FOR_A_CHANGE) > runs.most_up
+                && shift.estimate() > runs.explained + TIMES_THE_UNREST * unrest
         };
         let does_not_fall = |runs: &Steadied| {
             Shift::between(&runs.before, &runs.after).least(Z_FOR_SAMENESS) - runs.explained
@@ -106,7 +108,10 @@ impl Change {
             shift.estimate(),
             shift.least(Z_FOR_A_CHANGE),
             -reverse.least(Z_FOR_A_CHANGE),
-            if shift.estimate() > 0.0 { forwards.most_up } else { -forwards.most_down },
+            match shift.estimate() > 0.0 {
+                true => forwards.most_up.max(0.0),
+                false => -forwards.most_down.max(0.0),
+            },
         ]
         .map(f64::exp_m1);
         Self { verdict, estimate, low, high, drift }

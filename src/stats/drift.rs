@@ -7,11 +7,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::order::{logarithms, median, middle_mean};
+use super::order::{logarithms, median, middle_mean, sorted};
 
 /// The most that a call follows the processor and the memory. Pinning memory, the most sensitive,
 /// has moved 1.7 times as far as the processor.
 const STEEPEST: [f64; 2] = [2.0, 0.6];
+/// How most calls follow them. A fit can be shallower only because the fixed work's own times jitter.
+const USUAL: [f64; 2] = [0.8, 0.1];
 const STEPS: u32 = 20;
 
 /// How long fixed work took on the host, beside each process's samples.
@@ -27,8 +29,7 @@ pub(super) struct Steadied {
     pub after: Vec<f64>,
     /// The part of the change between the runs that is the host's, by the fit.
     pub explained: f64,
-    /// The most of a rise, and of a fall, that could be the host's. The fit cannot say: it is too
-    /// shallow where the host hardly moved within the runs.
+    /// The most of a rise, and of a fall, that could be the host's.
     pub most_up: f64,
     pub most_down: f64,
 }
@@ -53,8 +54,6 @@ impl Steadied {
             return Self { before, after, explained: 0.0, most_up: 0.0, most_down: 0.0 };
         };
         let drifts = [0, 1].map(|part| after.levels[part] - before.levels[part]);
-        let explained =
-            |slopes: [f64; 2], drifts: [f64; 2]| slopes[0] * drifts[0] + slopes[1] * drifts[1];
 
         // Absolute deviations, so that a stray process does not set the slopes.
         let misfit = |slopes| before.deviation(slopes) + after.deviation(slopes);
@@ -66,12 +65,25 @@ impl Steadied {
             .map(|slopes| (misfit(slopes), slopes))
             .min_by(|a, b| a.0.total_cmp(&b.0))
             .map_or([0.0; 2], |(_, slopes)| slopes);
+
+        // The fit holds only as far as the host moved within the runs. Past that, assume the worst.
+        let most = |direction: f64| {
+            let of_part = |part: usize| {
+                let drift = direction * drifts[part];
+                let seen = drift.min(range(&before.offsets[part], &after.offsets[part]));
+                match drift > 0.0 {
+                    true => best[part].max(USUAL[part]) * seen + STEEPEST[part] * (drift - seen),
+                    false => best[part] * drift,
+                }
+            };
+            of_part(0) + of_part(1)
+        };
         Self {
             before: before.steadied(best),
             after: after.steadied(best),
-            explained: explained(best, drifts),
-            most_up: explained(STEEPEST, drifts.map(|drift| drift.max(0.0))),
-            most_down: explained(STEEPEST, drifts.map(|drift| (-drift).max(0.0))),
+            explained: best[0] * drifts[0] + best[1] * drifts[1],
+            most_up: most(1.0),
+            most_down: most(-1.0),
         }
     }
 
@@ -114,4 +126,11 @@ impl Run {
         let middle = median(&steadied).unwrap_or_default();
         steadied.iter().map(|time| (time - middle).abs()).sum()
     }
+}
+
+/// How far apart the offsets lie, without the tenth at each end.
+fn range(before: &[f64], after: &[f64]) -> f64 {
+    let offsets = sorted(before.iter().chain(after).copied());
+    let tenth = offsets.len() / 10;
+    offsets.iter().nth_back(tenth).zip(offsets.get(tenth)).map_or(0.0, |(high, low)| high - low)
 }

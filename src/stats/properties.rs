@@ -166,6 +166,24 @@ proptest! {
     }
 
     #[test]
+    fn ten_percent_is_caught_on_a_host_that_drifts_no_further_than_it_wobbles(old in chances(24..25), new in chances(24..25), drift in [0.0..0.06, 0.0..0.1], slopes in [0.6..1.2, 0.0..0.4], wobbles in wobbles()) {
+        let old = on_host(run(0, &old, 1.0), [0.0; 2], slopes, &wobbles);
+        let new = on_host(run(0, &new, 1.1), drift, slopes, &wobbles);
+        prop_assert_eq!(verdict(&old, &new), Verdict::Slower);
+    }
+
+    #[test]
+    fn a_host_that_steps_between_steady_runs_raises_no_alarm(old in chances(18..30), new in chances(18..30), step in 0.0..0.3_f64, slope in 0.0..2.0_f64, jitter in wobbles()) {
+        let on_steady_host = |chances: &[f64], speed: f64, jitter: &[[f64; 2]]| {
+            let times = |part: usize, level: f64| jitter[..chances.len()].iter().map(|jitter| level * (1.0 + 0.01 * jitter[part])).collect();
+            let host = HostTimes { processor_ns: times(0, 1e4 * speed), memory_ns: times(1, 1e4) };
+            Measurement { host, ..run(0, chances, speed.powf(slope)) }
+        };
+        let (old, new) = (on_steady_host(&old, 1.0, &jitter), on_steady_host(&new, 1.0 + step, &jitter[30..]));
+        prop_assert!(matches!(verdict(&old, &new), Verdict::Same | Verdict::Noisy));
+    }
+
+    #[test]
     fn a_slower_host_does_not_excuse_a_doubling(old in chances(18..30), new in chances(18..30), drift in 0.0..0.2, wobbles in wobbles()) {
         let old = on_host(run(0, &old, 1.0), [0.0; 2], [1.0, 0.0], &wobbles);
         let new = on_host(run(0, &new, 2.0), [drift, 0.0], [1.0, 0.0], &wobbles[30..]);

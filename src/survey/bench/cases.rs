@@ -21,6 +21,8 @@ const SIZES: [usize; 8] = [256, 4 << 10, 256 << 10, 2 * MIB, 64 * MIB, GIB, 8 * 
 const LARGEST_PINNED: usize = 64 * MIB;
 const THREADS: usize = 4;
 const BRIEFLY: Sampling = Sampling(Duration::from_millis(4));
+/// cuDNN's handles get quicker over the first 30 ms of a loop, which must not be most of it.
+const UNTIL_SETTLED: Sampling = Sampling(Duration::from_millis(160));
 const AT_LENGTH: Sampling = Sampling(Duration::from_millis(40));
 const ONCE: Sampling = Sampling(Duration::ZERO);
 /// About what a loop leaves unwiped when it ends: this many blocks, and at most this many bytes.
@@ -165,14 +167,12 @@ pub(super) fn of_library(library: Library, path: PathBuf) -> Vec<Case> {
         ],
     };
     let source = || HandleSource(library, path.clone());
-    for (threads, label) in [(1, "warm".into()), (THREADS, format!("{THREADS}-threads"))] {
+    for (threads, label, sampling) in
+        [(1, "warm".into(), UNTIL_SETTLED), (THREADS, format!("{THREADS}-threads"), AT_LENGTH)]
+    {
         let quantities =
             ["create", "destroy"].map(|action| Quantity::time(name(&format!("{action}/{label}"))));
-        cases.push(case(
-            quantities,
-            Cycle { source: source(), threads, sampling: AT_LENGTH },
-            pair,
-        ));
+        cases.push(case(quantities, Cycle { source: source(), threads, sampling }, pair));
     }
     let quantities =
         ["memory/handle", "memory/retained"].map(|rest| Quantity::bytes(name(rest), Better::Lower));
