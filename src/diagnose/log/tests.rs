@@ -86,6 +86,14 @@ fn a_json_line_keeps_every_string() {
 }
 
 #[test]
+fn jax_is_not_believed_about_its_build_once_cuda_has_failed_to_start() {
+    let log = "RuntimeError: operation cuInit(0) failed: CUDA_ERROR_SYSTEM_DRIVER_MISMATCH\n\
+               but a CUDA-enabled jaxlib is not installed. Falling back to cpu.";
+    let expected = [(Cause::DriverMismatch, Severity::Error), (Cause::Harmless, Severity::Note)];
+    assert_eq!(causes(log), expected);
+}
+
+#[test]
 fn every_signature_parses_and_is_seen_in_an_example() {
     assert_eq!(ALL.len(), rows(signature::TABLE).count());
     let sightings: Vec<_> = examples().iter().flat_map(|(.., log)| facts(log).sightings).collect();
