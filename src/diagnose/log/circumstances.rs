@@ -35,6 +35,10 @@ static ALL: &[Circumstance] = &[
     when("status-shown", &[], |facts| {
         facts.sightings.iter().any(Sighting::is_status).then(Support::default)
     }),
+    when("jax-plugin-ran", &[], |facts| {
+        let is_its_failure = |seen: &&Sighting| seen.detail.as_deref() == Some("jax_plugins");
+        facts.sightings.iter().find(is_its_failure).map(|seen| Support::quoting(&seen.line))
+    }),
     when("on-a-tpu", &[], |facts| facts.shows("tpu").then(Support::default)),
     when("cudnn-lacks-gpu", &[Fact::Gpu], cudnn_lacks_gpu),
     when("driver-below-toolkit", DRIVER, |facts| {
