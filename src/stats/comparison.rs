@@ -69,11 +69,12 @@ impl Change {
             } else {
                 unrest(&runs.before, matters).max(unrest(&runs.after, matters))
             };
+            let past_the_unrest = (TIMES_THE_UNREST * unrest).min(matters + unrest);
             measured.estimate() > matters
                 && measured.least(Z_AS_MEASURED) > 0.0
                 && shift.estimate() > runs.most_up + matters
                 && shift.least(Z_FOR_A_CHANGE) > runs.most_up
-                && shift.estimate() > runs.explained + TIMES_THE_UNREST * unrest
+                && shift.estimate() > runs.explained + past_the_unrest
         };
         let does_not_fall = |runs: &Steadied| {
             Shift::between(&runs.before, &runs.after).least(Z_FOR_SAMENESS) - runs.explained

@@ -14,6 +14,8 @@ use super::order::{logarithms, median, middle_mean, sorted};
 const STEEPEST: [f64; 2] = [2.0, 0.6];
 /// How most calls follow them. A fit can be shallower only because the fixed work's own times jitter.
 const USUAL: [f64; 2] = [0.8, 0.1];
+/// Over this little drift, even the steepest call strays from the usual by about the threshold.
+const SLIGHT: [f64; 2] = [0.05, 0.1];
 const STEPS: u32 = 20;
 
 /// How long fixed work took on the host, beside each process's samples.
@@ -69,11 +71,14 @@ impl Steadied {
         // The fit holds only as far as the host moved within the runs. Past that, assume the worst.
         let most = |direction: f64| {
             let of_part = |part: usize| {
-                let drift = direction * drifts[part];
-                let seen = drift.min(range(&before.offsets[part], &after.offsets[part]));
+                let (drift, slope) = (direction * drifts[part], best[part]);
+                let range = range(&before.offsets[part], &after.offsets[part]);
+                // What the call did not follow may have been jitter, and no movement.
+                let followed = range * (slope / USUAL[part]).min(1.0);
+                let seen = drift.abs().min(followed.max(range.min(SLIGHT[part])));
                 match drift > 0.0 {
-                    true => best[part].max(USUAL[part]) * seen + STEEPEST[part] * (drift - seen),
-                    false => best[part] * drift,
+                    true => slope.max(USUAL[part]) * seen + STEEPEST[part] * (drift - seen),
+                    false => -slope * seen,
                 }
             };
             of_part(0) + of_part(1)

@@ -173,13 +173,14 @@ proptest! {
     }
 
     #[test]
-    fn a_host_that_steps_between_steady_runs_raises_no_alarm(old in chances(18..30), new in chances(18..30), step in 0.0..0.3_f64, slope in 0.0..2.0_f64, jitter in wobbles()) {
-        let on_steady_host = |chances: &[f64], speed: f64, jitter: &[[f64; 2]]| {
-            let times = |part: usize, level: f64| jitter[..chances.len()].iter().map(|jitter| level * (1.0 + 0.01 * jitter[part])).collect();
-            let host = HostTimes { processor_ns: times(0, 1e4 * speed), memory_ns: times(1, 1e4) };
-            Measurement { host, ..run(0, chances, speed.powf(slope)) }
+    fn a_host_that_steps_between_steady_runs_raises_no_alarm(old in chances(18..30), new in chances(18..30), steps in [0.0..0.3, -0.2..0.0], slope in 0.0..1.7_f64, size in 0.0..0.06, jitter in wobbles()) {
+        let on_steady_host = |chances: &[f64], speeds: [f64; 2], jitter: &[[f64; 2]]| {
+            let times = |part: usize| jitter[..chances.len()].iter().map(|jitter| 1e4 * speeds[part] * (1.0 + size * jitter[part])).collect();
+            let host = HostTimes { processor_ns: times(0), memory_ns: times(1) };
+            Measurement { host, ..run(0, chances, speeds[0].powf(slope)) }
         };
-        let (old, new) = (on_steady_host(&old, 1.0, &jitter), on_steady_host(&new, 1.0 + step, &jitter[30..]));
+        let old = on_steady_host(&old, [1.0; 2], &jitter);
+        let new = on_steady_host(&new, steps.map(|step: f64| 1.0 + step), &jitter[30..]);
         prop_assert!(matches!(verdict(&old, &new), Verdict::Same | Verdict::Noisy));
     }
 
@@ -198,6 +199,16 @@ fn the_interval_has_the_ranks_of_the_binomial_table() {
         [5, 6, 20, 100].map(ranks),
         [None, Some((1.0, 6.0)), Some((6.0, 15.0)), Some((40.0, 61.0))]
     );
+}
+
+#[test]
+fn a_tripling_is_caught_in_a_call_whose_processes_differ_widely() {
+    let [old, new] = [1.0, 3.0].map(|factor| {
+        let time = |index: u32| TYPICAL_NS * factor * (0.05 * f64::from(index * 7 % 17)).exp();
+        let samples = (0..17).map(|index| vec![time(index)]).collect();
+        Measurement::new(Quantity::time("time"), 0, None, samples).unwrap()
+    });
+    assert_eq!(verdict(&old, &new), Verdict::Slower);
 }
 
 #[test]

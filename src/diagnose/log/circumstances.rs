@@ -36,7 +36,7 @@ static ALL: &[Circumstance] = &[
         facts.sightings.iter().any(Sighting::is_status).then(Support::default)
     }),
     when("jax-plugin-ran", &[], |facts| {
-        let is_its_failure = |seen: &&Sighting| seen.detail.as_deref() == Some("jax_plugins");
+        let is_its_failure = |seen: &&Sighting| seen.detail.as_deref() == Some("jax");
         facts.sightings.iter().find(is_its_failure).map(|seen| Support::quoting(&seen.line))
     }),
     when("on-a-tpu", &[], |facts| facts.shows("tpu").then(Support::default)),

@@ -87,7 +87,7 @@ fn a_json_line_keeps_every_string() {
 
 #[test]
 fn jax_is_not_believed_about_its_build_once_cuda_has_failed_to_start() {
-    let log = "RuntimeError: operation cuInit(0) failed: CUDA_ERROR_SYSTEM_DRIVER_MISMATCH\n\
+    let log = "jaxlib/cuda/versions_helpers.cc:135: cuInit(0) failed: CUDA_ERROR_SYSTEM_DRIVER_MISMATCH\n\
                but a CUDA-enabled jaxlib is not installed. Falling back to cpu.";
     let expected = [(Cause::DriverMismatch, Severity::Error), (Cause::Harmless, Severity::Note)];
     assert_eq!(causes(log), expected);
