@@ -1,6 +1,7 @@
 //! What every command returns, and the formats that it is written in.
 
 mod bencher;
+mod bulk;
 mod cases;
 mod destination;
 mod format;

@@ -1,15 +1,13 @@
 //! Reports in files. A saved report is the JSON report with its samples, and `schema` is the
 //! version of the format. `tests/data/baseline-v1.json` must open in every later release.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use memchr::memmem;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Report, SCHEMA, listing};
+use super::{Report, SCHEMA, bulk, listing};
 use crate::files::read_text;
 
 #[derive(Deserialize)]
@@ -26,10 +24,11 @@ impl Report {
         run.or_else(|error| listing::read(&text).ok_or(error)).context("it is damaged")
     }
 
-    /// Only the fields that `T` has, in one pass. It fails in the same words as `open`.
+    /// Only the fields that `T` has, of all but images and samples. It fails in the same words as `open`.
     pub fn skim<T: DeserializeOwned>(path: &Path, schema_of: fn(&T) -> u32) -> Result<T> {
         let text = read_text(path)?;
-        let part = serde_json::from_str(&without_samples(&text));
+        let part = serde_json::from_str(&bulk::left_out(&text));
+        let part = part.or_else(|_| serde_json::from_str(&text));
         if !part.as_ref().is_ok_and(|part| schema_of(part) <= SCHEMA) {
             check_header(&text)?;
         }
@@ -49,19 +48,4 @@ fn check_header(text: &str) -> Result<()> {
         }
         Ok(_) => Ok(()),
     }
-}
-
-/// Samples are most of a saved benchmark, and serde would skip them a digit at a time. They are
-/// all numbers, so they end before the next key or brace.
-fn without_samples(text: &str) -> Cow<'_, str> {
-    const START: &str = "\"samples\":[";
-    let (finder, mut kept, mut rest) = (memmem::Finder::new(START), String::new(), text);
-    while let Some(start) = finder.find(rest.as_bytes()) {
-        let (before, samples) = rest.split_at(start + START.len());
-        let next = memchr::memchr2(b'"', b'}', samples.as_bytes());
-        let Some(end) = next.and_then(|next| samples[..next].rfind(']')) else { break };
-        kept += before;
-        rest = &samples[end..];
-    }
-    if kept.is_empty() { text.into() } else { (kept + rest).into() }
 }

@@ -114,6 +114,15 @@ fn reports_are_read_as_shells_save_them() {
 }
 
 #[test]
+fn a_lone_bracket_in_a_drivers_log_damages_no_report() {
+    let host = cluster(&CHECK, 2, |number, report| {
+        report["images"][0]["observed"]["log"] =
+            if number == 1 { "near ]" } else { "near [" }.into();
+    });
+    assert_eq!(verdicts(&host.json("fleet r")), "n1/pass n2/pass");
+}
+
+#[test]
 fn each_kind_of_unusable_file_is_a_damaged_node() {
     let bench = BENCH.to_string();
     let host = cluster(&CHECK, 3, |number, report| match number {

@@ -1,0 +1,75 @@
+//! Passes over the images and samples that are most of a report, which serde would do a byte at a time.
+
+use std::borrow::Cow;
+
+use memchr::{memchr2_iter, memmem};
+
+/// The JSON with those arrays emptied. A lone bracket inside one of their strings leaves it
+/// malformed, and the caller must then read the whole.
+pub(super) fn left_out(json: &str) -> Cow<'_, str> {
+    [r#""images":"#, r#""samples":"#].into_iter().fold(json.into(), emptied)
+}
+
+fn emptied<'a>(json: Cow<'a, str>, key: &str) -> Cow<'a, str> {
+    let (finder, mut kept, mut rest) = (memmem::Finder::new(key), String::new(), &*json);
+    while let Some(start) = finder.find(rest.as_bytes()) {
+        let (before, value) = rest.split_at(start + key.len());
+        kept += before;
+        rest = value.trim_start();
+        if rest.starts_with('[') {
+            let Some(end) = closing_bracket(rest) else { break };
+            kept.push('[');
+            rest = &rest[end..];
+        }
+    }
+    if kept.is_empty() { json } else { (kept + rest).into() }
+}
+
+fn closing_bracket(array: &str) -> Option<usize> {
+    let mut depth = 0;
+    memchr2_iter(b'[', b']', array.as_bytes()).find(|&place| {
+        depth += if array.as_bytes()[place] == b'[' { 1_isize } else { -1 };
+        depth == 0
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::{Value, from_str, json, to_string_pretty};
+
+    use super::left_out;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 2000,
+            rng_seed: RngSeed::Fixed(8),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn the_rest_is_kept_or_else_nothing_parses(log in r#"([\[\]",:{}\\é]|"images":){0,5}"#, is_pretty: bool) {
+            let report = |images: Value, samples: Value| {
+                json!({"findings": [log], "images": images, "measurements": [{"samples": samples}], "summary": log})
+            };
+            let whole = report(json!([{"log": log}, {}]), json!([[1, 2], [3]]));
+            let text = if is_pretty { to_string_pretty(&whole).unwrap() } else { whole.to_string() };
+            match from_str::<Value>(&left_out(&text)) {
+                Ok(rest) => {
+                    let samples = rest["measurements"][0]["samples"].clone();
+                    prop_assert_eq!(&rest, &report(rest["images"].clone(), samples));
+                }
+                Err(_) => prop_assert!(log.contains(['[', ']'])),
+            }
+        }
+    }
+
+    #[test]
+    fn both_arrays_are_emptied_and_other_values_are_not() {
+        let json =
+            r#"{"images": [{"log": "[0]"}], "samples":[[1], [2]], "a": {"images": {"b": [1]}}}"#;
+        assert_eq!(left_out(json), r#"{"images":[], "samples":[], "a": {"images":{"b": [1]}}}"#);
+    }
+}
