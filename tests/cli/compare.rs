@@ -78,9 +78,9 @@ fn a_slower_host_excuses_only_its_own_part() {
         host.json("compare old new").assert(0, &[]).column("comparisons", "verdict"),
         ["same"]
     );
+    stage_on("new", 1.12, 1.07);
+    host.json("compare old new").assert(0, &["not-measured"]).says("may account for +16%");
     stage_on("new", 1.12, 1.1);
-    host.json("compare old new").assert(0, &["not-measured"]).says("may account for +25%");
-    stage_on("new", 1.12, 1.2);
     host.json("compare old new").assert(1, &["regression"]);
     // Nor does a faster host hide a delay.
     stage_on("new", 0.9, 1.1);
