@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use memchr::{memchr2_iter, memmem};
 
-/// The JSON with those arrays emptied. A lone bracket inside one of their strings leaves it
+/// The JSON with those arrays emptied. A lone bracket inside one of their strings can leave it
 /// malformed, and the caller must then read the whole.
 pub(super) fn left_out(json: &str) -> Cow<'_, str> {
     [r#""images":"#, r#""samples":"#].into_iter().fold(json.into(), emptied)

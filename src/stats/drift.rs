@@ -12,7 +12,7 @@ use super::order::{logarithms, median, middle_mean, sorted};
 /// The most that a call follows the processor and the memory. Pinning memory, the most sensitive,
 /// has moved 1.7 times as far as the processor.
 const STEEPEST: [f64; 2] = [2.0, 0.6];
-/// How most calls follow them. A fit can be shallower only because the fixed work's own times jitter.
+/// How most calls follow them. Jitter in the fixed work's own times can make a fit shallower.
 const USUAL: [f64; 2] = [0.8, 0.1];
 /// Over this little drift, even the steepest call strays from the usual by about the threshold.
 const SLIGHT: [f64; 2] = [0.05, 0.1];
