@@ -3,7 +3,7 @@
 use super::evidence::{Fact, Support};
 use crate::diagnose::failure::LITTLE_MEMORY;
 use crate::diagnose::{Cause, refusal};
-use crate::log::{Facts, Seen, Sighting, ToolkitSource};
+use crate::log::{Facts, Seen, ToolkitSource};
 use crate::predict::{Platform, Refusal};
 use crate::target::{Capability, CudaVersion, Target, Toolkit};
 use crate::units;
@@ -32,13 +32,6 @@ static ALL: &[Circumstance] = &[
     }),
     when("gpu-shown", &[], |facts| Some(Support::quoting(&gpu(facts, |_| true)?.line))),
     when("no-gpu-shown", &[], |facts| facts.gpus().is_empty().then(Support::default)),
-    when("status-shown", &[], |facts| {
-        facts.sightings.iter().any(Sighting::is_status).then(Support::default)
-    }),
-    when("jax-plugin-ran", &[], |facts| {
-        let is_its_failure = |seen: &&Sighting| seen.detail.as_deref() == Some("jax");
-        facts.sightings.iter().find(is_its_failure).map(|seen| Support::quoting(&seen.line))
-    }),
     when("on-a-tpu", &[], |facts| facts.shows("tpu").then(Support::default)),
     when("cudnn-lacks-gpu", &[Fact::Gpu], cudnn_lacks_gpu),
     when("driver-below-toolkit", DRIVER, |facts| {

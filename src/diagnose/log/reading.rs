@@ -20,6 +20,8 @@ pub(super) enum When {
     Facts(&'static Circumstance),
     /// Another line points at this cause.
     After(Cause),
+    /// Another line has the reading of this name.
+    Beside(&'static str),
 }
 
 impl Clause {
@@ -51,11 +53,14 @@ impl Clause {
 }
 
 impl When {
-    fn parse(text: &str) -> Option<Self> {
-        match text.strip_prefix("after:") {
-            Some(cause) => Cause::from_id(cause).map(Self::After),
+    fn parse(text: &'static str) -> Option<Self> {
+        match text.split_once(':') {
+            Some(("after", cause)) => Cause::from_id(cause).map(Self::After),
+            Some(("beside", name)) => {
+                rows(TABLE).any(|cells| cells[0] == name).then_some(Self::Beside(name))
+            }
             None if text == "-" => Some(Self::Always),
-            None => Circumstance::named(text).map(Self::Facts),
+            _ => Circumstance::named(text).map(Self::Facts),
         }
     }
 }

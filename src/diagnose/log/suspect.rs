@@ -96,6 +96,9 @@ impl<'a> Message<'a> {
         let backing = match clause.when {
             When::Facts(circumstance) => Some((circumstance.holds)(facts)?),
             When::After(cause) => Some(witness(cause)?.quote()),
+            When::Beside(name) => {
+                Some(others.iter().find(|other| other.signature.reading == Some(name))?.quote())
+            }
             When::Always => witness(clause.cause)
                 .filter(|other| is_vague && other.signature.role == Role::Notice)
                 .map(Self::quote),

@@ -94,6 +94,19 @@ fn jax_is_not_believed_about_its_build_once_cuda_has_failed_to_start() {
 }
 
 #[test]
+fn llama_is_believed_about_its_build_unless_cuda_failed_to_start() {
+    let beside = |line| causes(format!("{line}\nwarning: not compiled with GPU offload support"));
+    let after_start =
+        beside("ggml_cuda_init: failed to initialize CUDA: CUDA driver is a stub library");
+    assert_eq!(
+        after_start,
+        [(Cause::StubDriver, Severity::Error), (Cause::Harmless, Severity::Note)]
+    );
+    let after_another_program = beside("RuntimeError: CUDA error: out of memory");
+    assert!(after_another_program.contains(&(Cause::NoGpuCode, Severity::Error)));
+}
+
+#[test]
 fn every_signature_parses_and_is_seen_in_an_example() {
     assert_eq!(ALL.len(), rows(signature::TABLE).count());
     let sightings: Vec<_> = examples().iter().flat_map(|(.., log)| facts(log).sightings).collect();
