@@ -1,10 +1,11 @@
 //! The kernel's side of the driver, and the environment.
 
 use std::collections::BTreeMap;
-use std::fs::{self, OpenOptions};
-use std::io::ErrorKind;
+use std::fs;
 use std::path::Path;
 
+use rustix::fs::{Access, access};
+use rustix::io::Errno;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -72,15 +73,19 @@ impl Machine {
         } else {
             System::Linux
         };
+        let (in_container, kernel_module) =
+            (CONTAINER_MARKS.into_iter().any(exists), kernel_module());
+        // A container can hide the module. Its device file stays when it is unloaded, and leads nowhere.
+        let is_unloaded = system == System::Linux && kernel_module.is_none() && !in_container;
         Self {
             host: read(&system_path("/proc/sys/kernel/hostname")),
             processor: processor(),
             kernel,
             system,
-            in_container: CONTAINER_MARKS.into_iter().any(exists),
-            kernel_module: kernel_module(),
+            in_container,
+            kernel_module,
             pci_gpus: pci_gpus(),
-            device_files: device_files(system),
+            device_files: if is_unloaded { DeviceFiles::Missing } else { device_files(system) },
             variables: variables(),
         }
     }
@@ -140,15 +145,16 @@ fn pci_gpus() -> BTreeMap<String, Option<String>> {
     gpus.filter_map(|device| Some((last_part(&device)?, driver(&device)))).collect()
 }
 
+/// Opening the file would enter the driver, which can hang, and only a worker may do that.
 fn device_files(system: System) -> DeviceFiles {
     let path = system_path(match system {
         System::Linux => "/dev/nvidiactl",
         System::Wsl2 => "/dev/dxg",
         System::Tegra => "/dev/nvmap",
     });
-    match OpenOptions::new().read(true).write(true).open(path).map_err(|error| error.kind()) {
-        Ok(_) => DeviceFiles::Usable,
-        Err(ErrorKind::PermissionDenied) => DeviceFiles::Denied,
+    match access(path, Access::READ_OK | Access::WRITE_OK) {
+        Ok(()) => DeviceFiles::Usable,
+        Err(Errno::ACCESS | Errno::PERM) => DeviceFiles::Denied,
         Err(_) => DeviceFiles::Missing,
     }
 }

@@ -1,5 +1,7 @@
 //! Each way for the driver not to start has its own cause and fix.
 
+use rustix::fs::{CWD, FileType, Mode, mknodat};
+
 use crate::common::{CUDA_13, DEFAULT_MODE, H100, Host};
 
 fn wsl() -> Host {
@@ -95,8 +97,18 @@ fn a_kernel_module_that_is_not_loaded() {
     let host = Host::h100().gpus(&[]);
     for file in ["proc/driver/nvidia/version", "dev/nvidiactl"] {
         std::fs::remove_file(host.path(file)).unwrap();
+        host.json("check").assert(1, &["driver-missing"]).says("modprobe nvidia");
     }
-    host.json("check").assert(1, &["driver-missing"]).says("modprobe nvidia");
+}
+
+#[test]
+fn only_the_driver_opens_its_device_file() {
+    let host = Host::h100();
+    let device = host.path("dev/nvidiactl");
+    std::fs::remove_file(&device).unwrap();
+    // A socket has a device file's permissions, and fails any attempt to open it.
+    mknodat(CWD, &device, FileType::Socket, Mode::RUSR | Mode::WUSR, 0).unwrap();
+    assert_eq!(host.json("matrix").assert(0, &[])["machine"]["device_files"], "usable");
 }
 
 #[test]
