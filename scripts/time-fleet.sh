@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Times `cuprobe fleet` on two cores over 10,000 copies of each report, as saved and as printed, each
 # under a host name of its own. Fails above 5 s or 256 MiB. Needs Python, GNU time, and room on the
-# disk and in the page cache: 9 GB for a report of `bench`.
+# disk and in the page cache: 14 GB for a report of 8 GPUs.
 # Usage: time-fleet.sh CUPROBE REPORT...
 set -euo pipefail
 cuprobe=$1
@@ -35,14 +35,15 @@ for report in "$@"; do
     mkdir "$scratch/reports"
     size=$(write_copies "$report" "$form")
     sync --file-system "$scratch"
-    for _ in 1 2 3; do
-      command time --quiet --format '%e %M %U %S' taskset --cpu-list "$cores" \
+    find "$scratch/reports" -type f -exec cat {} + >/dev/null
+    for _ in 1 2 3 4 5; do
+      command time --quiet --format '%e %M %U %S %I' taskset --cpu-list "$cores" \
         "$cuprobe" fleet "$scratch/reports" --nodes "gpu[00001-$nodes]" 2>&1 >"$scratch/verdict"
       grep --quiet "$nodes nodes: $nodes" "$scratch/verdict"
-    done | sort -n | sed -n 2p >"$scratch/median"
-    read -r seconds kib user system <"$scratch/median"
+    done | sort -n | sed -n 3p >"$scratch/median"
+    read -r seconds kib user system blocks <"$scratch/median"
     echo "$(basename "$report"), $form, $size kB: $seconds s ($user user, $system system)," \
-      "$((kib / 1024)) MiB, at a load of $(cut -d' ' -f1 /proc/loadavg)"
+      "$((kib / 1024)) MiB, $((blocks / 2048)) MiB from the disk, at a load of $(cut -d' ' -f1 /proc/loadavg)"
     ((10#${seconds/./} <= 500 && kib <= 256 * 1024)) || missed=1
     rm -r "$scratch/reports"
   done

@@ -1,12 +1,12 @@
 //! `cuprobe fleet`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
 use crate::diagnose::fleet::{Content, Fleet, SeriesPool, Skimmed, Source, node_list};
-use crate::files::{read_text, reports_among};
+use crate::files::{reports_among, with_text};
 use crate::report::{Body, Report};
 
 /// Each holds a whole file.
@@ -48,15 +48,15 @@ impl Arguments {
         ensure!(self.nodes.is_empty() || !names.is_empty(), "--nodes names no node");
         if let Some(path) = &self.nodes_file {
             names.extend(
-                listed_in(path).with_context(|| format!("--nodes-file {}", path.display()))?,
+                with_text(path, listed_in)
+                    .with_context(|| format!("--nodes-file {}", path.display()))?,
             );
         }
         Ok(names)
     }
 }
 
-fn listed_in(path: &Path) -> Result<Vec<String>> {
-    let text = read_text(path)?;
+fn listed_in(text: &str) -> Result<Vec<String>> {
     let lines: Vec<_> = text.lines().filter_map(|line| line.split('#').next()).collect();
     let names = node_list::expand(&lines.join("\n"))?;
     ensure!(!names.is_empty(), "it names no node");

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::ArgMatches;
 
-use crate::files::read_text;
+use crate::files::with_text;
 use crate::report::{Destination, Format, Report, Style};
 
 #[derive(clap::Args)]
@@ -98,8 +98,8 @@ fn destination(path: &Path, command: &str, matches: &ArgMatches) -> Result<Desti
             format!("cuprobe {command}"),
             format!("command=\"{command}\""),
         ];
-        read_text(path)
-            .is_ok_and(|text| text.is_empty() || marks.iter().any(|mark| text.contains(mark)))
+        with_text(path, |text| Ok(text.is_empty() || marks.iter().any(|mark| text.contains(mark))))
+            .unwrap_or(false)
     };
     for input in named.map(PathBuf::as_path).chain([Path::new("/dev/stdin")]) {
         let is_among_them = destination.exists()

@@ -7,7 +7,7 @@ mod text;
 mod zips;
 
 pub use reports::reports_among;
-pub use text::read_text;
+pub use text::with_text;
 
 use std::fs::File;
 use std::io::Read;

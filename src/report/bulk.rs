@@ -1,28 +1,29 @@
-//! Passes over the images and samples that are most of a report, which serde would do a byte at a time.
-
-use std::borrow::Cow;
+//! Passes over the arrays that are most of a report, which serde would do a byte at a time.
 
 use memchr::{memchr2_iter, memmem};
 
-/// The JSON with those arrays emptied. A lone bracket inside one of their strings can leave it
-/// malformed, and the caller must then read the whole.
-pub(super) fn left_out(json: &str) -> Cow<'_, str> {
-    [r#""images":"#, r#""samples":"#].into_iter().fold(json.into(), emptied)
+/// The largest first, so that the others are sought in less.
+const KEYS: [&str; 4] =
+    [r#""images":"#, r#""samples":"#, r#""hardware":"#, r#""process_medians":"#];
+
+/// The JSON with those arrays emptied, if it has any. A lone bracket inside one of their strings can
+/// leave it malformed, and the caller must then read the whole.
+pub(super) fn left_out(json: &str) -> Option<String> {
+    KEYS.into_iter().fold(None, |rest, key| emptied(rest.as_deref().unwrap_or(json), key).or(rest))
 }
 
-fn emptied<'a>(json: Cow<'a, str>, key: &str) -> Cow<'a, str> {
-    let (finder, mut kept, mut rest) = (memmem::Finder::new(key), String::new(), &*json);
+fn emptied(json: &str, key: &str) -> Option<String> {
+    let (finder, mut kept, mut rest) = (memmem::Finder::new(key), String::new(), json);
     while let Some(start) = finder.find(rest.as_bytes()) {
         let (before, value) = rest.split_at(start + key.len());
         kept += before;
         rest = value.trim_start();
         if rest.starts_with('[') {
-            let Some(end) = closing_bracket(rest) else { break };
             kept.push('[');
-            rest = &rest[end..];
+            rest = &rest[closing_bracket(rest)?..];
         }
     }
-    if kept.is_empty() { json } else { (kept + rest).into() }
+    (!kept.is_empty()).then(|| kept + rest)
 }
 
 fn closing_bracket(array: &str) -> Option<usize> {
@@ -56,7 +57,7 @@ mod tests {
             };
             let whole = report(json!([{"log": log}, {}]), json!([[1, 2], [3]]));
             let text = if is_pretty { to_string_pretty(&whole).unwrap() } else { whole.to_string() };
-            match from_str::<Value>(&left_out(&text)) {
+            match from_str::<Value>(&left_out(&text).unwrap()) {
                 Ok(rest) => {
                     let samples = rest["measurements"][0]["samples"].clone();
                     prop_assert_eq!(&rest, &report(rest["images"].clone(), samples));
@@ -67,9 +68,17 @@ mod tests {
     }
 
     #[test]
-    fn both_arrays_are_emptied_and_other_values_are_not() {
-        let json =
-            r#"{"images": [{"log": "[0]"}], "samples":[[1], [2]], "a": {"images": {"b": [1]}}}"#;
-        assert_eq!(left_out(json), r#"{"images":[], "samples":[], "a": {"images":{"b": [1]}}}"#);
+    fn the_bulky_arrays_are_emptied_and_other_values_are_not() {
+        let json = r#"{"images": [{"log": "[0]"}], "samples":[[1], [2]], "a": {"images": {"b": [1]}},
+            "hardware": [{"sms": [1]}], "process_medians": [1], "steps": [1]}"#;
+        let rest = json!({"images": [], "samples": [], "a": {"images": {"b": [1]}},
+            "hardware": [], "process_medians": [], "steps": [1]});
+        assert_eq!(from_str::<Value>(&left_out(json).unwrap()).unwrap(), rest);
+    }
+
+    #[test]
+    fn nothing_is_copied_where_nothing_can_be_cut() {
+        assert_eq!(left_out(r#"{"steps": [1]}"#), None);
+        assert_eq!(left_out(r#"{"images": [{"log"#), None);
     }
 }

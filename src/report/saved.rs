@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{Report, SCHEMA, bulk, listing};
-use crate::files::read_text;
+use crate::files::with_text;
 
 #[derive(Deserialize)]
 struct Header {
@@ -18,21 +18,23 @@ struct Header {
 
 impl Report {
     pub fn open(path: &Path) -> Result<Self> {
-        let text = read_text(path)?;
-        check_header(&text)?;
-        let run = serde_json::from_str(&text);
-        run.or_else(|error| listing::read(&text).ok_or(error)).context("it is damaged")
+        with_text(path, |text| {
+            check_header(text)?;
+            let run = serde_json::from_str(text);
+            run.or_else(|error| listing::read(text).ok_or(error)).context("it is damaged")
+        })
     }
 
-    /// Only the fields that `T` has, of all but images and samples. It fails in the same words as `open`.
+    /// Only the fields that `T` has, with the bulky arrays empty. It fails in the same words as `open`.
     pub fn skim<T: DeserializeOwned>(path: &Path, schema_of: fn(&T) -> u32) -> Result<T> {
-        let text = read_text(path)?;
-        let part = serde_json::from_str(&bulk::left_out(&text));
-        let part = part.or_else(|_| serde_json::from_str(&text));
-        if !part.as_ref().is_ok_and(|part| schema_of(part) <= SCHEMA) {
-            check_header(&text)?;
-        }
-        part.context("it is damaged")
+        with_text(path, |text| {
+            let quick = bulk::left_out(text).and_then(|rest| serde_json::from_str(&rest).ok());
+            let part = quick.map_or_else(|| serde_json::from_str(text), Ok);
+            if !part.as_ref().is_ok_and(|part| schema_of(part) <= SCHEMA) {
+                check_header(text)?;
+            }
+            part.context("it is damaged")
+        })
     }
 }
 
