@@ -1,11 +1,23 @@
 #!/usr/bin/env bash
 # Starts a private Slurm of three nodes, and puts the files of deploy/ through it. The ignored test
-# `fleet::slurm` stages the nodes and calls this. Needs root, slurmctld, slurmd, slurm-client, munge.
+# `deploy::slurm` stages the nodes and calls this. Needs root, iproute2, Slurm and munge.
 # Usage: slurm.sh FOLDER, where FOLDER/n1, n2 and n3 run cuprobe as that node, and n2 is faulty.
 set -euo pipefail
 nodes=$1
 deploy=$(cd "$(dirname "$0")/../deploy" && pwd)
 PATH=$PATH:/usr/sbin
+
+# Slurm listens on every interface, so it gets a network with only loopback.
+if [[ ${2:-} == isolated ]]; then
+  ip link set lo up
+  # Without a second address, glibc resolves no IPv4 address for Slurm, not even 127.0.0.1.
+  ip address add 127.0.0.2/8 dev lo
+elif unshare --net true; then
+  exec unshare --net "$BASH" "$0" "$nodes" isolated
+else
+  echo "Without a network namespace, Slurm listens on this machine's interfaces for the test." >&2
+fi
+
 unset "${!SLURM_@}" "${!SBATCH_@}"
 scratch=$(mktemp -d)
 cd "$scratch"

@@ -8,7 +8,7 @@ use crate::common::{Host, Report};
 const MIB: u64 = 1 << 20;
 
 /// Small, since its memory is really written. `check` needs 64 MiB.
-fn card() -> Host {
+pub fn card() -> Host {
     let image = cuprobe::suite::bringup_image("bringup/12.9/sm_90a");
     Host::h100().env("FAKE_TOTAL_MIB", "68").env("FAKE_PROCESSES", "0").replay(image, "sm_90a")
 }

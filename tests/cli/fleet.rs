@@ -1,8 +1,6 @@
 //! Many nodes' reports as one.
 
-use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
+use std::fs::File;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
@@ -18,7 +16,7 @@ fn printed(host: &Host, command: &str) -> Value {
     serde_json::from_str(&host.run(&format!("{command} --format json")).stdout).unwrap()
 }
 
-fn faulty() -> Host {
+pub fn faulty() -> Host {
     Host::complete().fault("cuMemAlloc_v2", "status=214")
 }
 
@@ -38,7 +36,7 @@ fn cluster(report: &Value, nodes: usize, edit: impl Fn(usize, &mut Value)) -> Ho
 }
 
 /// Each node as `name/status/cause`.
-fn verdicts(report: &Report) -> String {
+pub fn verdicts(report: &Report) -> String {
     let verdict = |node: &Value| {
         let words = [&node["name"], &node["status"]];
         let words = words.into_iter().chain(node["causes"].as_array().unwrap());
@@ -144,6 +142,7 @@ fn each_kind_of_unusable_file_is_a_damaged_node() {
     host.json("fleet r/n1.json r/gone.json").assert(1, &["absent-node"]);
 
     assert_refused(&host.run("fleet r/n4.json"), "no report to read: r/n4.json: it is empty");
+    assert_refused(&host.run("fleet /dev/zero"), "at most 256 MiB");
     assert_refused(&host.run("fleet state --nodes n1"), "no *.json");
     assert_refused(&host.run("fleet r --nodes n[1-9999999999]"), "over 100000 names");
     assert_refused(&host.run("fleet r --nodes="), "names no node");
@@ -200,26 +199,6 @@ fn a_prediction_is_no_pass_and_a_later_release_s_fault_stays_plain_text() {
     host.json("fleet r").assert(1, &["gpu-missing", "unrecognised"]);
     let text = host.env("CLICOLOR_FORCE", "1").run("fleet r").stdout;
     assert!(!text.contains("\u{1b}[2J") && text.contains("(new)"), "{text}");
-}
-
-#[test]
-#[ignore = "needs root, Slurm and munge; .ci/run installs them"]
-fn slurm_gathers_the_reports_and_drains_the_faulty_node() {
-    let launchers = Host::empty();
-    let nodes = [("n1", Host::complete()), ("n2", faulty()), ("n3", Host::complete())];
-    for (name, host) in &nodes {
-        let command = host.command("");
-        let variables = command
-            .get_envs()
-            .map(|(name, value)| format!("'{}={}' ", name.display(), value.unwrap().display()));
-        let (variables, program) = (String::from_iter(variables), command.get_program().display());
-        let path = launchers.path(name);
-        fs::write(&path, format!("#!/bin/sh\nexec env -i {variables}'{program}' \"$@\"\n"))
-            .unwrap();
-        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
-    }
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/slurm.sh");
-    assert!(Command::new(script).arg(launchers.path("")).status().unwrap().success());
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod baselines;
 mod bench;
 mod bringup;
 mod compare;
+mod deploy;
 mod devices;
 mod environment;
 mod explain;
