@@ -37,19 +37,19 @@ fn slurm_gathers_the_reports_and_drains_the_faulty_node() {
 #[test]
 fn each_pod_of_the_job_leaves_its_report_or_none() {
     let script = JOB.split_once("- |\n").unwrap().1.split_once(" env:").unwrap().0;
-    let (sound, faulty) = (card(), faulty());
+    let (sound, broken) = (card(), card().fault("cuMemAlloc_v2", "status=214"));
     let stale = sound.run("check --format json").stdout;
     let cluster = Host::empty()
         .file("reports/n3.json", stale)
         .file("pod.sh", script.replace("/reports", "reports"));
     let cluster =
-        with_launcher(with_launcher(cluster, "n1/cuprobe", &sound), "n2/cuprobe", &faulty);
+        with_launcher(with_launcher(cluster, "n1/cuprobe", &sound), "n2/cuprobe", &broken);
     // The third node's image lacks cuprobe.
     let codes = ["n1", "n2", "n3"]
         .map(|name| cluster.shell(&format!("NODE_NAME={name} PATH={name}:/bin sh pod.sh")).code);
     assert_eq!(codes, [0, 1, 127]);
     assert_eq!(
         verdicts(&cluster.json("fleet reports --nodes n[1-3]")),
-        "n1/pass n2/fail/ecc-error n3/absent/absent-node"
+        "n1/pass n2/fail/ecc-error/driver-error n3/absent/absent-node"
     );
 }
