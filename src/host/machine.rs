@@ -73,19 +73,15 @@ impl Machine {
         } else {
             System::Linux
         };
-        let (in_container, kernel_module) =
-            (CONTAINER_MARKS.into_iter().any(exists), kernel_module());
-        // A container can hide the module. Its device file stays when it is unloaded, and leads nowhere.
-        let is_unloaded = system == System::Linux && kernel_module.is_none() && !in_container;
         Self {
             host: read(&system_path("/proc/sys/kernel/hostname")),
             processor: processor(),
             kernel,
             system,
-            in_container,
-            kernel_module,
+            in_container: CONTAINER_MARKS.into_iter().any(exists),
+            kernel_module: kernel_module(),
             pci_gpus: pci_gpus(),
-            device_files: if is_unloaded { DeviceFiles::Missing } else { device_files(system) },
+            device_files: device_files(system),
             variables: variables(),
         }
     }
@@ -152,7 +148,11 @@ fn device_files(system: System) -> DeviceFiles {
         System::Wsl2 => "/dev/dxg",
         System::Tegra => "/dev/nvmap",
     });
+    // The file stays when the module is unloaded, and then leads nowhere.
+    let is_dead = system == System::Linux
+        && read(&system_path("/proc/devices")).is_some_and(|drivers| !drivers.contains("nvidia"));
     match access(path, Access::READ_OK | Access::WRITE_OK) {
+        _ if is_dead => DeviceFiles::Missing,
         Ok(()) => DeviceFiles::Usable,
         Err(Errno::ACCESS | Errno::PERM) => DeviceFiles::Denied,
         Err(_) => DeviceFiles::Missing,

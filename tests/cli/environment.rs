@@ -97,7 +97,19 @@ fn a_kernel_module_that_is_not_loaded() {
     let host = Host::h100().gpus(&[]);
     for file in ["proc/driver/nvidia/version", "dev/nvidiactl"] {
         std::fs::remove_file(host.path(file)).unwrap();
-        host.json("check").assert(1, &["driver-missing"]).says("modprobe nvidia");
+    }
+    host.json("check").assert(1, &["driver-missing"]).says("modprobe nvidia");
+}
+
+#[test]
+fn a_device_file_counts_only_with_a_driver_behind_it() {
+    let with_drivers = |list| {
+        Host::empty().file(".dockerenv", "").file("dev/nvidiactl", "").file("proc/devices", list)
+    };
+    let report = with_drivers("Character devices:\n  1 mem\n").json("").assert(0, &["no-device"]);
+    assert_eq!(report["machine"]["device_files"], "missing");
+    for list in ["195 nvidiactl\n", "195 nvidia-frontend\n"] {
+        with_drivers(list).json("").assert(1, &["driver-missing"]);
     }
 }
 
