@@ -77,7 +77,7 @@ fn run(matches: &ArgMatches) -> Result<u8> {
         "only the output options can come before the command"
     );
     let output = output.open(matches)?;
-    output.write(match command {
+    let report = match command {
         None => check::run_or_predict(&check)?,
         Some(Command::Check(arguments)) => check::run(&arguments)?,
         Some(Command::Matrix(arguments)) => matrix::run(&arguments)?,
@@ -89,7 +89,9 @@ fn run(matches: &ArgMatches) -> Result<u8> {
         Some(Command::Compare(arguments)) => compare::run(&arguments)?,
         Some(Command::Fleet(arguments)) => fleet::run(&arguments, output.redact)?,
         Some(Command::Report { file }) => {
-            Report::open(&file).with_context(|| format!("cannot read {}", file.display()))?
+            // With its samples, so that a redacted baseline still compares as the original does.
+            let saved = Report::open(&file);
+            return output.write(saved.with_context(|| format!("cannot read {}", file.display()))?);
         }
         Some(Command::Schema) => {
             return output.write_text(&format!("{:#}\n", report::schema())).map(|()| 0);
@@ -102,7 +104,8 @@ fn run(matches: &ArgMatches) -> Result<u8> {
         Some(Command::Man) => {
             return output.write_text(&manual::page(Arguments::command())?).map(|()| 0);
         }
-    })
+    };
+    output.write(report.without_samples())
 }
 
 /// clap's message and its suggestions, without the usage text.

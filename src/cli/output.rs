@@ -64,7 +64,6 @@ impl Arguments {
 impl Output<'_> {
     /// Gives the exit code.
     pub fn write(&self, report: Report) -> Result<u8> {
-        let report = report.without_samples();
         let report = if self.redact { report.redacted()? } else { report };
         self.write_text(&report.render(self.style)?)?;
         Ok(report.exit_code(self.style.strict))

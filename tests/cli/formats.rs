@@ -285,6 +285,18 @@ fn redaction_leaves_out_names_and_serials_and_keeps_a_report_readable() {
 }
 
 #[test]
+fn a_redacted_baseline_keeps_every_sample() {
+    let host = Host::empty().file("v1", include_bytes!("../data/baseline-v1.json"));
+    host.run("report v1 --redact -o shared.json");
+    let samples = |file| {
+        let measurements = read(&host, file)["measurements"].take();
+        Vec::from_iter(measurements.as_array().unwrap().iter().map(|one| one["samples"].clone()))
+    };
+    assert!(samples("v1").iter().any(Value::is_array));
+    assert!(samples("shared.json") == samples("v1"));
+}
+
+#[test]
 fn a_redacted_fleet_has_numbers_for_names() {
     let mut host = Host::h100().file("runs/rack-4.json", "{");
     for name in ["rack-1", "rack-2", "rack-3"] {
