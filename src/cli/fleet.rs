@@ -1,12 +1,12 @@
 //! `cuprobe fleet`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
 use crate::diagnose::fleet::{Content, Fleet, SeriesPool, Skimmed, Source, node_list};
-use crate::files::{reports_among, with_text};
+use crate::files::{is_named_as_a_report, reports_among, with_text};
 use crate::report::{Body, Report};
 
 /// Each holds a whole file.
@@ -39,6 +39,15 @@ pub fn run(arguments: &Arguments, hides_names: bool) -> Result<Report> {
     let (fleet, findings) = Fleet::of(sources, &expected, hides_names);
     let summary = fleet.summary();
     Ok(Report::new(findings, |_| summary, Body::Fleet { fleet }))
+}
+
+/// Whether this file, in a folder of reports, is one to keep.
+pub fn would_read(path: &Path) -> bool {
+    let is_from_fleet =
+        || matches!(read(path.into(), &SeriesPool::default()).content, Content::Fleet);
+    is_named_as_a_report(path)
+        && path.metadata().is_ok_and(|file| file.len() > 0)
+        && !is_from_fleet()
 }
 
 impl Arguments {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::ArgMatches;
 
-use crate::files::with_text;
+use crate::files::may_hold_code;
 use crate::report::{Destination, Format, Report, Style};
 
 #[derive(clap::Args)]
@@ -91,20 +91,12 @@ fn destination(path: &Path, command: &str, matches: &ArgMatches) -> Result<Desti
     let others = matches.ids().filter(|&id| id != "output");
     let named =
         others.filter_map(|id| matches.try_get_many::<PathBuf>(id.as_str()).ok()?).flatten();
-    let is_an_earlier_output = || {
-        let marks = [
-            format!("\"command\": \"{command}\""),
-            format!("cuprobe {command}"),
-            format!("command=\"{command}\""),
-        ];
-        with_text(path, |text| Ok(text.is_empty() || marks.iter().any(|mark| text.contains(mark))))
-            .unwrap_or(false)
-    };
+    let would_be_read = if command == "fleet" { super::fleet::would_read } else { may_hold_code };
     for input in named.map(PathBuf::as_path).chain([Path::new("/dev/stdin")]) {
         let is_among_them = destination.exists()
             && input.is_dir()
             && destination.lies_in(input)
-            && !is_an_earlier_output();
+            && would_be_read(path);
         ensure!(
             !destination.is(input) && !is_among_them,
             "the command also reads or saves that file"

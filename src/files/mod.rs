@@ -6,7 +6,7 @@ mod reports;
 mod text;
 mod zips;
 
-pub use reports::reports_among;
+pub use reports::{is_named_as_a_report, reports_among};
 pub use text::with_text;
 
 use std::fs::File;
@@ -77,6 +77,12 @@ impl Walker {
         results.extend(unlisted.into_iter().map(Err));
         Ok(Some(results))
     }
+}
+
+/// Whether a walk would look into it.
+pub fn may_hold_code(path: &Path) -> bool {
+    path.is_file()
+        && File::open(path).and_then(start_of).is_ok_and(|start| is_worth_reading(&start))
 }
 
 fn read_file<T: Send>(

@@ -27,8 +27,8 @@ pub fn reports_among(roots: &[PathBuf]) -> Vec<PathBuf> {
             continue;
         }
         // A pipe that merely lies in a folder would never answer.
-        let is_a_report = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
-            && metadata.as_ref().is_none_or(Metadata::is_file);
+        let is_a_report =
+            is_named_as_a_report(&path) && metadata.as_ref().is_none_or(Metadata::is_file);
         let name = if known_as.is_some() { path.file_name() } else { Some(path.as_os_str()) };
         if (is_named || is_a_report) && seen.insert((known_as, name.map(ToOwned::to_owned))) {
             files.push(path);
@@ -36,6 +36,10 @@ pub fn reports_among(roots: &[PathBuf]) -> Vec<PathBuf> {
     }
     files.sort();
     files
+}
+
+pub fn is_named_as_a_report(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
 }
 
 /// Hidden ones are snapshots and other systems' droppings.

@@ -234,14 +234,14 @@ fn junit_shows_a_prediction_as_skipped_and_a_strict_warning_as_a_failure() {
 
 #[test]
 fn output_goes_whole_to_its_file_and_never_over_an_input() {
-    let host = Host::h100().file("kept.md", "mine");
+    let host = Host::h100().file("kept.md", "mine").file("a.cubin", built_in("cubin/11.8/sm_80"));
     let run = host.run("matrix --gpu a100 --output page.html");
     assert_eq!((run.code, &*run.stdout), (0, ""));
     assert!(fs::read_to_string(host.path("page.html")).unwrap().starts_with("<!DOCTYPE html>"));
     assert_refused(&host.run("matrix --image absent --output kept.md"), "absent");
     assert_refused(&host.run("explain kept.md --output=./kept.md"), "also reads or saves");
     assert_refused(&host.run("report kept.md -okept.md"), "also reads or saves");
-    assert_refused(&host.run("inspect . --gpu a100 -o kept.md"), "also reads or saves");
+    assert_refused(&host.run("inspect . --gpu a100 -o a.cubin"), "also reads or saves");
     let piped = Run::of(
         host.command("explain -o kept.md").stdin(fs::File::open(host.path("kept.md")).unwrap()),
     );
@@ -312,8 +312,8 @@ fn a_redacted_fleet_has_numbers_for_names() {
     assert!(
         !host.run("fleet runs --nodes rack-[1-7] --redact --format json").stdout.contains("rack")
     );
-    for _ in 0..2 {
-        assert_eq!(host.run("fleet runs -o runs/all.json").code, 1);
+    for ending in ["json", "txt", "html"].repeat(2) {
+        assert_eq!(host.run(&format!("fleet runs -o runs/all.{ending}")).code, 1);
     }
     assert_refused(&host.run("fleet runs -o runs/rack-1.json"), "also reads or saves");
     host.run("fleet runs -o plain.json");
