@@ -8,9 +8,17 @@ use regex::bytes::Regex;
 /// Where text gives a name away, and what stands in for it.
 static GIVEAWAYS: LazyLock<Vec<(Regex, Kind)>> = LazyLock::new(|| {
     let patterns = [
-        (r"(?:/home/(?:users/)?|/[Uu]sers/|\\Users\\+)([\w.@\x80-\xff-]+)", Kind::User),
+        (
+            r"(?:/homes?\d*/(?:users/|\w/|\d+/)?|/[Uu]sers/|/u/|\\Users\\+)([\w.@\x80-\xff-]+)",
+            Kind::User,
+        ),
+        // Below a Windows domain, unless it is already redacted.
+        (r"/home/(?:USER/|[A-Z][A-Z\d.-]+/(\w[\w.-]*))", Kind::User),
+        (r#"\\Users\\+([^\\/:"\r\n]{1,40})\\"#, Kind::User),
         (r"([a-z_][\w.-]*)@[\w.-]+(?::[~/]| [^\s\]]+\][$#])", Kind::User),
         (r"([\w.-]+):\d+:\d+ \[\d+\] .{0,60}NCCL", Kind::Host),
+        (r"\d\d:\d\d:\d\d[\d.:+Z-]* ([a-z][\w.-]*) (?:kernel|[\w.@/-]+\[\d+\]): ", Kind::Host),
+        (r"Linux ([\w.-]+) \d+\.\d+\.\d+\S* #\d", Kind::Host),
         (r"error: ([\w.-]+): tasks? \d", Kind::Host),
         (r"[\w.-]@([\w.-]+)(?::[~/]| [^\s\]]+\][$#])", Kind::Host),
         (r"(?:hostname|for host|on this host) ?[:(] ?([\w.-]*\w)", Kind::Host),
@@ -123,5 +131,29 @@ mod tests {
             redaction.apply(text),
             r"USER@HOST:~$ /home/USER/x /tmp/USER-1 /usr/cuda C:\Users\USER\y /home/users/USER hostname: HOST GPU-REDACTED-0"
         );
+    }
+
+    #[test]
+    fn each_kind_of_home_and_system_log_gives_its_name_away() {
+        let cases = [
+            ("/home/CORP/wren/venv", "/home/USER/USER/venv"),
+            ("/home/USER/venv", "/home/USER/venv"),
+            ("/global/homes/w/wren/a /scratch/wren", "/global/homes/w/USER/a /scratch/USER"),
+            ("/home1/04512/wren/a", "/home1/04512/USER/a"),
+            ("/u/wren/a", "/u/USER/a"),
+            (r"C:\Users\Wren Lark\x.py", r"C:\Users\USER\x.py"),
+            (
+                "2025-10-13T10:00:01.12+00:00 n7 kernel: Xid",
+                "2025-10-13T10:00:01.12+00:00 HOST kernel: Xid",
+            ),
+            ("Oct 13 10:00:01 n7 python[8]: n7", "Oct 13 10:00:01 HOST python[8]: HOST"),
+            ("10:00:01 ERROR worker[8]: no", "10:00:01 ERROR worker[8]: no"),
+            ("Linux n7 5.15.0-91-generic #101", "Linux HOST 5.15.0-91-generic #101"),
+        ];
+        for (text, redacted) in cases {
+            let mut redaction = Redaction(Vec::new());
+            redaction.learn_from(text);
+            assert_eq!(redaction.apply(text), redacted);
+        }
     }
 }

@@ -15,7 +15,7 @@ use crate::target::rows;
 
 static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| catalogue().unwrap());
 
-const PREFIXES: [&str; 12] = [
+const PREFIXES: [&str; 13] = [
     "",
     "> ",
     "> > ",
@@ -26,6 +26,7 @@ const PREFIXES: [&str; 12] = [
     "(EngineCore_DP0 pid=77) ERROR 03-14 09:26:53 [core.py:708] ",
     "2025-03-14T09:26:53.589793238Z stderr F ",
     "Mar 14 09:26:53 gpu07 python[812]: ",
+    "2025-03-14T09:26:53.589793+00:00 gpu07 kernel: ",
     "gpu07: ",
     "12: ",
 ];
