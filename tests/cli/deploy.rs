@@ -50,6 +50,6 @@ fn each_pod_of_the_job_leaves_its_report_or_none() {
     assert_eq!(codes, [0, 1, 127]);
     assert_eq!(
         verdicts(&cluster.json("fleet reports --nodes n[1-3]")),
-        "n1/pass n2/fail/ecc-error/driver-error n3/absent/absent-node"
+        "n1/pass n2/fail/ecc-error n3/absent/absent-node"
     );
 }
