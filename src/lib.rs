@@ -10,6 +10,7 @@ pub mod target;
 
 mod diagnose;
 mod files;
+mod foreign_text;
 mod host;
 mod log;
 mod probe;

@@ -1,4 +1,4 @@
-//! Quantities and foreign text, as people read them.
+//! Quantities, as people read them.
 
 pub const MIB: usize = 1 << 20;
 
@@ -51,24 +51,6 @@ pub fn percent(share: f64) -> String {
 /// `1 GPU`, `2 GPUs`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// Whether it could move a terminal's cursor, change its colours or reorder a line.
-pub fn is_unprintable(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-}
-
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            '\t' => shown.push(' '),
-            _ if is_unprintable(c) => shown.extend(c.escape_default()),
-            _ => shown.push(c),
-        }
-    }
-    shown
 }
 
 /// Three significant digits, in the largest unit that keeps the number at 1 or more.

@@ -7,12 +7,12 @@ use anyhow::{Result, bail};
 use super::options::Local;
 use crate::diagnose::{self, Finding};
 use crate::files::Place;
+use crate::foreign_text::printable;
 use crate::predict::Platform;
 use crate::report::{Body, Inspected, Report};
 use crate::survey::inspect::{self, Question};
 use crate::survey::{self, Survey};
 use crate::target::{Driver, Gpu};
-use crate::units::printable;
 
 #[derive(clap::Args)]
 pub struct Arguments {

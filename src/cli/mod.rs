@@ -23,7 +23,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 
 use crate::report::{self, Report};
-use crate::{probe, units, worker};
+use crate::{foreign_text, probe, worker};
 use commands::Command;
 use output::print;
 
@@ -65,7 +65,8 @@ pub fn main() -> ExitCode {
         Err(help) => print(&help.render().ansi().to_string()).map(|()| 0),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
-        let _ = writeln!(io::stderr(), "cuprobe: {}", units::printable(&format!("{error:#}")));
+        let _ =
+            writeln!(io::stderr(), "cuprobe: {}", foreign_text::printable(&format!("{error:#}")));
         Report::NOT_ANSWERED
     }))
 }

@@ -62,3 +62,22 @@ pub(crate) fn oldest_ptx() -> &'static [u8] {
 pub(crate) fn compiled(name: &str) -> &'static [u8] {
     COMPILED.iter().find(|(own, _)| *own == name).map_or(&[], |(_, bytes)| bytes)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::compiled;
+    use crate::image::Fatbin;
+
+    #[test]
+    fn our_packer_points_a_ptx_entry_to_empty_options_as_nvidias_does() {
+        let ours =
+            Fatbin::pack(&[("compute_121".parse().unwrap(), compiled("ptx/12.9/compute_121"))]);
+        for fatbin in [&ours, compiled("fatbin/higher-ptx-only")] {
+            let word =
+                |at: u32| bytemuck::pod_read_unaligned::<u32>(&fatbin[16 + at as usize..][..4]);
+            let (header_size, place) = (word(4), word(0x14));
+            assert!(place >= 64 && word(place) == place + 8 && word(place) < header_size);
+            assert_eq!(word(place + 4), 0);
+        }
+    }
+}

@@ -108,6 +108,11 @@ fn llama_is_believed_about_its_build_unless_cuda_failed_to_start() {
 }
 
 #[test]
+fn every_pattern_compiles_and_has_a_literal() {
+    assert_eq!(CATALOGUE.unusable_patterns(), [""; 0]);
+}
+
+#[test]
 fn every_signature_parses_and_is_seen_in_an_example() {
     assert_eq!(ALL.len(), rows(signature::TABLE).count());
     let sightings: Vec<_> = examples().iter().flat_map(|(.., log)| facts(log).sightings).collect();

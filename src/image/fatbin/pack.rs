@@ -54,23 +54,3 @@ fn entry(label: Target, code: &[u8]) -> Vec<u8> {
     ]
     .concat()
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::suite::compiled;
-
-    #[test]
-    fn a_ptx_entry_points_to_empty_options_as_nvidias_packer_has_it() {
-        let ours =
-            Fatbin::pack(&[("compute_121".parse().unwrap(), compiled("ptx/12.9/compute_121"))]);
-        for fatbin in [&ours, compiled("fatbin/higher-ptx-only")] {
-            let word = |at: u32| crate::image::fields::Fields(fatbin).u32(16 + at as usize);
-            let (header_size, place) = (word(4), word(0x14));
-            assert!(
-                place >= ENTRY_HEADER_SIZE && word(place) == place + 8 && word(place) < header_size
-            );
-            assert_eq!(word(place + 4), 0);
-        }
-    }
-}

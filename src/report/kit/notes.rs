@@ -2,9 +2,10 @@
 
 use super::Kit;
 use super::program::BUILD;
+use crate::foreign_text::printable;
 use crate::host::Redaction;
 use crate::survey::Survey;
-use crate::units::{bytes, printable};
+use crate::units::bytes;
 
 impl Kit {
     pub(super) fn notes(&self, survey: &Survey, redaction: &Redaction) -> String {
