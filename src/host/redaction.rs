@@ -8,8 +8,9 @@ use regex::bytes::Regex;
 /// Where text gives a name away, and what stands in for it.
 static GIVEAWAYS: LazyLock<Vec<(Regex, Kind)>> = LazyLock::new(|| {
     let patterns = [
+        // A letter or a short number groups homes; a long number is a user.
         (
-            r"(?:/homes?\d*/(?:users/|\w/|\d+/)?|/[Uu]sers/|/u/|\\Users\\+)([\w.@\x80-\xff-]+)",
+            r"(?:/homes?\d*/(?:users/|\w/|\d{1,5}/)?|/[Uu]sers/|/u/|\\Users\\+)([\w.@\x80-\xff-]+)",
             Kind::User,
         ),
         // Below a Windows domain, unless it is already redacted.
@@ -140,6 +141,7 @@ mod tests {
             ("/home/USER/venv", "/home/USER/venv"),
             ("/global/homes/w/wren/a /scratch/wren", "/global/homes/w/USER/a /scratch/USER"),
             ("/home1/04512/wren/a", "/home1/04512/USER/a"),
+            ("/home/202312/venv", "/home/USER/venv"),
             ("/u/wren/a", "/u/USER/a"),
             (r"C:\Users\Wren Lark\x.py", r"C:\Users\USER\x.py"),
             (
