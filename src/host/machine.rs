@@ -149,10 +149,12 @@ fn device_files(system: System) -> DeviceFiles {
         System::Tegra => "/dev/nvmap",
     });
     // The file stays when the module is unloaded, and then leads nowhere.
-    let is_dead = system == System::Linux
-        && read(&system_path("/proc/devices")).is_some_and(|drivers| !drivers.contains("nvidia"));
+    if system == System::Linux
+        && read(&system_path("/proc/devices")).is_some_and(|drivers| !drivers.contains("nvidia"))
+    {
+        return DeviceFiles::Missing;
+    }
     match access(path, Access::READ_OK | Access::WRITE_OK) {
-        _ if is_dead => DeviceFiles::Missing,
         Ok(()) => DeviceFiles::Usable,
         Err(Errno::ACCESS | Errno::PERM) => DeviceFiles::Denied,
         Err(_) => DeviceFiles::Missing,
