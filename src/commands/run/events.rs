@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::folder::SLOT_SIZE;
-pub use super::result::Stage;
+use super::result::Stage;
 use crate::predict::Jit;
 use crate::target::Capability;
 

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::events::{Event, Events, Kind, Seen, Stage};
+use super::events::{Event, Events, Kind, Seen};
 use super::modules::{Examined, Modules};
+use super::result::Stage;
 use crate::cuda::{Api, Status};
 use crate::image::binary::short_kernel_name;
 

@@ -9,7 +9,7 @@ use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache};
 
 use super::events::{Events, Kind};
-pub use super::result::Gap;
+use super::result::Gap;
 use crate::os::program;
 
 pub fn find(name: &Path, events: &Events) -> Vec<Gap> {

@@ -10,10 +10,10 @@ use indexmap::IndexSet;
 
 use super::events::{Event, Events, Kind, Seen};
 use super::folder::Folder;
-use super::gaps::{self, Gap};
+use super::gaps;
 use super::modules::{Examined, Modules};
-pub use super::result::file_name;
 use super::result::{Ending, FailureRecord, JitRecord, RunResult};
+use super::result::{Gap, file_name};
 use super::{failures, jit, stall};
 use crate::commands::inspect::library::{Library, Question};
 use crate::commands::inspect::{extract, setups, walk};

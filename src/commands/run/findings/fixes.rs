@@ -2,7 +2,8 @@
 
 use crate::commands::inspect::findings::builds::is_fixed_by_another_build;
 use crate::commands::inspect::packages::with_fix_for_owner;
-use crate::commands::run::gather::{Failure, Gathered, file_name};
+use crate::commands::run::gather::{Failure, Gathered};
+use crate::commands::run::result::file_name;
 use crate::finding::nvidia_libraries::NvidiaLibrary;
 use crate::finding::{Cause, Finding, host};
 use crate::host::python::{Installer, Owner};

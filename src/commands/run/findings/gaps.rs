@@ -1,8 +1,8 @@
 //! Findings about what could not be watched.
 
 use crate::commands::run::events::Kind;
-use crate::commands::run::gaps::Gap;
-use crate::commands::run::gather::{Gathered, file_name};
+use crate::commands::run::gather::Gathered;
+use crate::commands::run::result::{Gap, file_name};
 use crate::finding::{Cause, Finding, Severity};
 use crate::text::{shell_path, shell_word};
 

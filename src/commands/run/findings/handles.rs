@@ -5,7 +5,8 @@ use std::path::Path;
 
 use crate::commands::run::events::Kind;
 use crate::commands::run::failures::status;
-use crate::commands::run::gather::{Failure, Gathered, file_name};
+use crate::commands::run::gather::{Failure, Gathered};
+use crate::commands::run::result::file_name;
 use crate::cuda::Api;
 use crate::finding::failure::{LITTLE_MEMORY, cause_of};
 use crate::finding::{Cause, Confidence, Finding};

@@ -1,6 +1,7 @@
 //! The finding about a wait for the driver's compiler.
 
-use crate::commands::run::gather::{Gathered, file_name};
+use crate::commands::run::gather::Gathered;
+use crate::commands::run::result::file_name;
 use crate::finding::{Cause, Finding, Severity};
 use crate::predict::binary::Verdict;
 use crate::text::{count, nanoseconds, shell_path};

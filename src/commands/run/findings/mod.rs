@@ -8,9 +8,9 @@ mod modules;
 mod start;
 mod unwatched;
 
-use super::events::{Kind, Stage};
-use super::gaps::Gap;
+use super::events::Kind;
 use super::gather::Gathered;
+use super::result::{Gap, Stage};
 use crate::finding::{self, Cause, Finding, Severity};
 
 pub fn findings(gathered: &Gathered) -> Vec<Finding> {

@@ -3,9 +3,9 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::fixes;
-use crate::commands::run::events::Stage;
 use crate::commands::run::failures::{INVALID_DEVICE_FUNCTION, INVALID_HANDLE, NOT_FOUND, status};
-use crate::commands::run::gather::{Failure, Gathered, file_name};
+use crate::commands::run::gather::{Failure, Gathered};
+use crate::commands::run::result::{Stage, file_name};
 use crate::finding::failure::cause_of;
 use crate::finding::{Cause, Confidence, Finding, Severity, refusal};
 use crate::gpu::images::is_as_predicted;

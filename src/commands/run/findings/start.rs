@@ -1,8 +1,8 @@
 //! Why the driver did not start in the program, or gave it no context.
 
-use crate::commands::run::events::Stage;
 use crate::commands::run::failures::status;
 use crate::commands::run::gather::{Failure, Gathered};
+use crate::commands::run::result::Stage;
 use crate::cuda::{self, Status};
 use crate::finding::{self, Cause, Finding, Severity, failure};
 use crate::text::shell_word;

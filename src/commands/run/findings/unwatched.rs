@@ -4,7 +4,8 @@ use super::start;
 use crate::commands::inspect::findings::{Counted, counted, from_problem};
 use crate::commands::inspect::packages::with_framework_fix;
 use crate::commands::run::events::Kind;
-use crate::commands::run::gather::{Gathered, file_name};
+use crate::commands::run::gather::Gathered;
+use crate::commands::run::result::file_name;
 use crate::finding::{Cause, Confidence, Finding, Severity};
 use crate::predict::binary::{Fault, Verdict};
 
