@@ -70,10 +70,7 @@ fn matrix_shows_only_where_drivers_differ_and_from_which_version() {
 #[test]
 fn the_built_in_images_are_as_predicted_on_all_three() {
     let report = three_drivers().json("matrix --driver-dir 590 conda --strict").assert(0, &[]);
-    assert_eq!(
-        report["summary"],
-        "3 drivers differ on 0 of 166 images. Each behaved as predicted."
-    );
+    assert_eq!(report["summary"], "3 drivers agree on 166 images. Each behaved as predicted.");
 }
 
 #[test]

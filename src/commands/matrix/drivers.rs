@@ -85,8 +85,10 @@ pub fn summary(drivers: &[&Tried], differences: &[Difference], findings: &[Findi
     let started: Vec<_> = drivers.iter().filter(|tried| !tried.matrices.is_empty()).collect();
     let trials = || started.iter().flat_map(|tried| &tried.matrices).flat_map(|it| &it.trials);
     let images = count(trials().count() / started.len().max(1), "image");
-    let compared =
-        format!("{} drivers differ on {} of {images}.", started.len(), differences.len());
+    let compared = match differences.len() {
+        0 => format!("{} drivers agree on {images}.", started.len()),
+        differing => format!("{} drivers differ on {differing} of {images}.", started.len()),
+    };
     let is_as_predicted = trials().all(|trial| trial.agrees() == Some(true))
         && findings.iter().all(|finding| finding.severity != Severity::Error);
     let sentences = [

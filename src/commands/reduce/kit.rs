@@ -19,7 +19,7 @@ pub fn from_candidate(
     usual_extension: &str,
 ) -> Kit {
     let mut kit = Kit {
-        title: format!("A reduced image, for which {}", shown.fault),
+        title: format!("A reduced image with this fault: {}", shown.fault),
         device: run.gpus.first().map(|gpu| gpu.device),
         variables: jit_variables(run.machine.jit()),
         ..Kit::default()
