@@ -1,7 +1,18 @@
 //! Our lines for a POSIX shell, as PowerShell needs them.
 
 /// These are called in the same way on both systems.
-const PORTABLE: [&str; 7] = ["cuprobe", "nvidia-smi", "ptxas", "python", "pip", "uv", "conda"];
+const PORTABLE: &[&str] = &[
+    "cuprobe",
+    "nvidia-smi",
+    "ptxas",
+    "python",
+    "pip",
+    "uv",
+    "conda",
+    "cmake",
+    "docker",
+    "kubectl",
+];
 const DRIVER_EVENTS: &str =
     "Get-WinEvent -MaxEvents 20 -FilterHashtable @{LogName='System'; ProviderName='nvlddmkm'}";
 
@@ -13,6 +24,16 @@ pub fn powershell_word(word: &str) -> String {
         word.into()
     } else {
         quoted(word)
+    }
+}
+
+/// Double quotes work in cmd too, so they are used where PowerShell expands nothing between them.
+fn argument(word: &str) -> String {
+    let is_inert = |c: char| c.is_ascii() && !"$`\"".contains(c);
+    match powershell_word(word) {
+        plain if plain == word => plain,
+        _ if word.chars().all(is_inert) => format!("\"{word}\""),
+        quoted => quoted,
     }
 }
 
@@ -36,11 +57,11 @@ pub fn for_powershell(line: &str) -> Option<String> {
 
 fn translate(words: &[&str], has_expansions: bool) -> Option<String> {
     let joined = |words: &[&str], separator| {
-        words.iter().map(|word| powershell_word(word)).collect::<Vec<_>>().join(separator)
+        words.iter().map(|word| argument(word)).collect::<Vec<_>>().join(separator)
     };
     let set = |setting: &str| {
         let (name, value) = setting.split_once('=')?;
-        let is_a_name = name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+        let is_a_name = name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
         is_a_name.then(|| format!("$env:{name} = {}", quoted(value)))
     };
     Some(match words {
@@ -52,6 +73,7 @@ fn translate(words: &[&str], has_expansions: bool) -> Option<String> {
         ["cat", "/proc/driver/nvidia/version"] => "nvidia-smi".into(),
         _ if has_expansions => return None,
         ["export", setting] => set(setting)?,
+        ["printenv", name] => format!("$env:{name}"),
         ["unset", names @ ..] => {
             let names: Vec<_> = names.iter().map(|name| format!("Env:{name}")).collect();
             format!("Remove-Item {} -ErrorAction Ignore", names.join(", "))
@@ -63,15 +85,18 @@ fn translate(words: &[&str], has_expansions: bool) -> Option<String> {
         ["file", path] => {
             format!("Format-Hex -LiteralPath {} | Select-Object -First 2", quoted(path))
         }
-        [first @ .., "|", "grep", pattern] => {
+        [first @ .., "|", "grep", pattern] | [first @ .., "|", "grep", "-i", pattern] => {
             format!("{} | Select-String {}", translate(first, false)?, quoted(pattern))
         }
         ["cuprobe", "run", ..] | ["nvidia-smi", "topo" | "--gpu-reset", ..] => return None,
+        _ if words.iter().any(|word| ["|", "||", "&&"].contains(word)) => return None,
         [program, ..] if PORTABLE.contains(program) => {
             joined(words, " ").replace(" /dev/null", " NUL")
         }
         [program, rest @ ..] if program.to_lowercase().ends_with(".exe") => {
-            format!("& {} {}", quoted(program), joined(rest, " "))
+            // A quoted name is only a string until `&` calls it.
+            let call = if powershell_word(program) == *program { "" } else { "& " };
+            format!("{call}{} {}", powershell_word(program), joined(rest, " "))
         }
         [setting, rest @ ..] => format!("{}; {}", set(setting)?, translate(rest, false)?),
         [] => return None,
@@ -94,11 +119,21 @@ mod tests {
             "d<2",
         ]);
         for (line, expected) in [
-            (pip.as_str(), Some(r"& 'C:\Ann O''Neil\python.exe' -m pip install 'a[b,c]==1' 'd<2'")),
+            (
+                pip.as_str(),
+                Some(r#"& 'C:\Ann O''Neil\python.exe' -m pip install "a[b,c]==1" "d<2""#),
+            ),
+            (
+                r"'.\env\python.exe' -m pip install '$a b'",
+                Some(r".\env\python.exe -m pip install '$a b'"),
+            ),
+            ("printenv A", Some("$env:A")),
+            ("export NCCL_P2P_DISABLE=1", Some("$env:NCCL_P2P_DISABLE = '1'")),
+            ("nvidia-smi || sudo ubuntu-drivers install", None),
             (r"export PATH='C:\a;C:\$b'", Some(r"$env:PATH = 'C:\a;C:\$b'")),
             ("unset A B", Some("Remove-Item Env:A, Env:B -ErrorAction Ignore")),
             ("CUDAARCHS='86;90' pip install x", Some("$env:CUDAARCHS = '86;90'; pip install x")),
-            ("sudo nvidia-smi -q -d ECC,CLOCK", Some("nvidia-smi -q -d 'ECC,CLOCK'")),
+            ("sudo nvidia-smi -q -d ECC,CLOCK", Some(r#"nvidia-smi -q -d "ECC,CLOCK""#)),
             ("nvidia-smi -q | grep Replay", Some("nvidia-smi -q | Select-String 'Replay'")),
             (
                 "ptxas -arch=sm_90 -o /dev/null 'a\u{2019}.ptx'",

@@ -94,7 +94,7 @@ fn a_dll_that_lacks_a_function_and_a_wrong_build_are_named() {
     let host = torch(&[]);
     let report =
         host.json_on_wine("doctor env --gpu rtx5090 --driver 580").assert(1, &["gpu-not-targeted"]);
-    let start = format!("& '{}' -m pip install torch==", on_drive(&host, "env/Scripts/python.exe"));
+    let start = format!("{} -m pip install torch==", on_drive(&host, "env/Scripts/python.exe"));
     assert!(report.commands().last().unwrap().starts_with(&start), "{:?}", report.commands());
 }
 

@@ -1,6 +1,7 @@
 //! The tables' commands are for pip, apt and a POSIX shell. This writes them for the log's machine.
 
 use crate::commands::explain::findings::context::Context;
+use crate::text::for_powershell;
 
 pub fn for_the_platform(lines: Vec<String>, context: &Context) -> Vec<String> {
     let lines =
@@ -19,7 +20,7 @@ fn with_its_pip(line: String, context: &Context) -> String {
         Some(installer) => replaced("pip install ", installer.install(no_words))
             .or_else(|| replaced("pip uninstall -y ", installer.uninstall(no_words))),
         None if context.holds("windows embedded-python") => {
-            replaced("pip ", r".\python_embeded\python.exe -m pip".into())
+            replaced("pip ", r"'.\python_embeded\python.exe' -m pip".into())
         }
         None => None,
     };
@@ -47,25 +48,4 @@ fn with_its_packages(line: String, context: &Context) -> String {
         () if is_for_the_image => format!("apt-get update && apt-get install -y {packages}"),
         () => line,
     }
-}
-
-/// `None` for a line that only Linux has.
-fn for_powershell(line: &str) -> Option<String> {
-    let (program, rest) = line.split_once(' ').unwrap_or((line, ""));
-    let variables = |words: &str| {
-        words.split(' ').map(|name| format!("Env:{name}")).collect::<Vec<_>>().join(", ")
-    };
-    Some(match program {
-        "export" => {
-            let (name, value) = rest.split_once('=')?;
-            format!("$env:{name} = \"{}\"", value.trim_matches(['"', '\'']))
-        }
-        "unset" => format!("Remove-Item {} -ErrorAction Ignore", variables(rest)),
-        "printenv" => format!("$env:{rest}"),
-        "sudo" | "cat" | "ls" | "rm" | "lspci" | "/sbin/ldconfig" => return None,
-        "cuprobe" if rest.starts_with("run") => return None,
-        _ if program.starts_with('$') => line.into(),
-        // Unlike single quotes, double ones work in cmd too.
-        _ => line.replace('\'', "\"").replace("| grep -i", "| findstr /i"),
-    })
 }
