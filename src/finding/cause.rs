@@ -12,7 +12,7 @@ macro_rules! causes {
 
         impl Cause {
             #[cfg(test)]
-            const ALL: &[Self] = &[$(Self::$name,)*];
+            pub(super) const ALL: &[Self] = &[$(Self::$name,)*];
 
             pub fn id(self) -> &'static str {
                 match self {

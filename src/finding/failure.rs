@@ -9,6 +9,12 @@ use crate::text;
 use crate::worker::Failure;
 
 const OWN_FAILURE: &str = "cuprobe could not run its tests";
+const RESTORE_THE_COMPILER: &str = if cfg!(windows) {
+    "reinstall the driver, which brings its PTX compiler."
+} else {
+    "reinstall the driver so that libnvidia-ptxjitcompiler.so.1 is beside libcuda.so.1. In a \
+     container, NVIDIA_DRIVER_CAPABILITIES must include `compute`."
+};
 const LAST_LINES: usize = 4;
 /// The handles and a convolution need about 100 MiB, and older cuDNNs several times that.
 pub const LITTLE_MEMORY: u64 = 512 * text::MIB as u64;
@@ -25,17 +31,22 @@ pub fn from_step(step: &StepRecord, what: &str) -> Finding {
 pub fn from_failure(failure: &Failure, what: &str) -> Finding {
     let failed = |cause| Finding::new(cause, format!("{what} failed"));
     match failure {
-        Failure::Crashed { .. } => Finding::new(Cause::DriverCrash, format!("{what} crashed the process")),
+        Failure::Crashed { .. } => {
+            Finding::new(Cause::DriverCrash, format!("{what} crashed the process"))
+        }
         Failure::Hung { .. } => Finding::new(Cause::DriverHang, format!("{what} hung")),
         Failure::NoWorker { .. } => Finding::new(Cause::CuprobeError, OWN_FAILURE),
-        Failure::Call(cuda::Error::NotOpened { .. }) if is_cuprobes_own(failure) => Finding::new(Cause::CuprobeError, OWN_FAILURE),
+        Failure::Call(cuda::Error::NotOpened { .. }) if is_cuprobes_own(failure) => {
+            Finding::new(Cause::CuprobeError, OWN_FAILURE)
+        }
         Failure::Call(cuda::Error::NotOpened { .. }) => failed(Cause::LibraryMissing),
-        Failure::Call(cuda::Error::NoFunction { .. }) => failed(Cause::DriverTooOld).confidence(Confidence::Likely),
+        Failure::Call(cuda::Error::NoFunction { .. }) => {
+            failed(Cause::DriverTooOld).confidence(Confidence::Likely)
+        }
         Failure::Call(cuda::Error::Status { status, .. }) if *status == Status::driver(221) => {
-            failed(Cause::LibraryMissing).fixed_by(
-                "reinstall the driver so that libnvidia-ptxjitcompiler.so.1 is beside libcuda.so.1. \
-                 In a container, NVIDIA_DRIVER_CAPABILITIES must include `compute`.",
-            ).with_commands(["/sbin/ldconfig -p | grep -E 'libcuda.so|ptxjitcompiler'"])
+            failed(Cause::LibraryMissing)
+                .fixed_by(RESTORE_THE_COMPILER)
+                .with_commands(["/sbin/ldconfig -p | grep -E 'libcuda.so|ptxjitcompiler'"])
         }
         Failure::Call(cuda::Error::Status { status, .. }) => match cause_of(*status) {
             Some(cause) => failed(cause),

@@ -5,39 +5,57 @@ use std::path::{Path, PathBuf};
 use super::cause::Cause;
 use super::record::{Confidence, Finding};
 use crate::files::loader::{Loader, Problem, Process};
-use crate::host::{loader_search_path, matching, wheel_folders_beside};
+use crate::host::{loader_search_path, matching};
+use crate::os::wheel_dll_folders;
 use crate::text::{for_powershell, powershell_word};
 
 const LIST_CARDS: &str = "Get-PnpDevice -Class Display";
 const INSTALL_THE_DRIVER: &str = "if this lists an NVIDIA card, install its driver from NVIDIA's website or app. The CUDA toolkit, pip and conda do not include it.";
-/// Linux's terms, and Windows's for the same.
-const TERMS: &[(&str, &str)] = &[
-    ("LD_LIBRARY_PATH", "PATH"),
-    ("`TMPDIR=/var/tmp cuprobe inspect ...`", r"`$env:TMP = 'D:\Temp'`"),
-    ("TMPDIR", "TMP"),
-    ("libnvidia-ptxjitcompiler.so.1 is beside libcuda.so.1", "its PTX compiler is there"),
-    (" In a container, NVIDIA_DRIVER_CAPABILITIES must include `compute`.", ""),
-    (
-        "a newer Linux than this one. Use a newer system or container",
-        "a newer version of that DLL. Update the program that brought the DLL",
-    ),
-    ("NVRM and Xid lines in the kernel's log", "the driver's events in the System log"),
-    ("Xid lines in the kernel's log", "the driver's events in the System log"),
-    ("the log that NVIDIA's bug report script writes", "what nvidia-smi says of it"),
-    ("the log that its bug report script writes", "what nvidia-smi says of the GPU"),
-    ("libcuda.so.1", "nvcuda.dll"),
-    (", and lift any limit from `ulimit -f`", ""),
-];
 
 impl Finding {
-    pub fn for_windows(self) -> Self {
-        let reworded =
-            |fix: String| TERMS.iter().fold(fix, |fix, (linux, own)| fix.replace(linux, own));
-        let mut commands: Vec<_> =
-            self.commands.iter().filter_map(|it| for_powershell(it)).collect();
-        commands.dedup();
-        Self { fix: self.fix.into_iter().map(reworded).collect(), commands, ..self }
+    /// A fix that is not its cause's usual one has chosen its own words.
+    pub fn for_windows(mut self) -> Self {
+        let usual = self.fix.iter_mut().find(|fix| *fix == self.cause.usual_fix());
+        if let Some((fix, own)) = usual.zip(usual_fix(self.cause)) {
+            *fix = own.into();
+        }
+        self.commands = self.commands.iter().filter_map(|line| for_powershell(line)).collect();
+        self.commands.dedup();
+        self
     }
+}
+
+/// For the causes whose usual fix speaks of Linux.
+fn usual_fix(cause: Cause) -> Option<&'static str> {
+    Some(match cause {
+        Cause::StubDriver => "remove the nvcuda.dll that is not the driver's own.",
+        Cause::LibraryMissing => "install the missing library, or add its folder to PATH.",
+        Cause::LibraryConflict => {
+            "let the loader see one version only: take the other copy's folder out of PATH, or remove that copy."
+        }
+        Cause::DriverCrash => {
+            "try another version of the driver or library, and send this report to NVIDIA with what nvidia-smi says of the GPU."
+        }
+        Cause::DriverHang => {
+            "look for the driver's events in the System log, and restart Windows. If the machine is only slow, raise --timeout."
+        }
+        Cause::DriverError => {
+            "look for the driver's events in the System log, and try again after a restart."
+        }
+        Cause::WrongResult => {
+            "do not trust this GPU's results. Look for the driver's events in the System log, undo any overclock, and run again to see whether the error moves."
+        }
+        Cause::GpuLost => {
+            "power the machine off and on. If it happens again, check the card's power, cooling and seating, and send its vendor what nvidia-smi says of it."
+        }
+        Cause::GpuMissing => {
+            "compare the driver's GPUs with those on the bus, and look for the driver's events in the System log."
+        }
+        Cause::CuprobeError => {
+            "close other programs, and give TMP a folder with room. This says nothing about the GPU or the driver."
+        }
+        _ => return None,
+    })
 }
 
 /// The cards are not read, so it cannot say whether there is one.
@@ -65,7 +83,9 @@ pub fn not_started(code: i32) -> Option<Finding> {
 /// Windows does not say which DLL it lacked, so the imports of the library and its parts are followed.
 pub fn with_missing_dlls(finding: Finding, library: &Path) -> Finding {
     let (loader, mut search) = (Loader::default(), loader_search_path());
-    search.library_path.extend(wheel_folders_beside(library));
+    search
+        .library_path
+        .extend(wheel_dll_folders(library).iter().map(|it| it.display().to_string()));
     let mut process =
         Process::start(&loader, search, None, super::nvidia_libraries::is_of_the_driver);
     let files = [library.to_owned()].into_iter().chain(cudnn_parts(library));
@@ -110,4 +130,18 @@ pub fn with_fix_for(name: &str, needer: &Path, finding: Finding) -> Option<Findi
                 "Get-ChildItem $env:ProgramFiles, $HOME -Recurse -Filter zlibwapi.dll -ErrorAction Ignore | Select-Object -First 1 | Copy-Item -Destination {folder} -PassThru"
             )])
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_usual_fix_speaks_of_linux() {
+        let of_linux = regex::Regex::new(r"LD_|TMPDIR|\.so\b|Xid|NVRM|bug report script").unwrap();
+        for &cause in Cause::ALL {
+            let fix = Finding::new(cause, "").for_windows().fix.concat();
+            assert!(!of_linux.is_match(&fix), "{fix}");
+        }
+    }
 }

@@ -27,5 +27,5 @@ pub use machine::{DeviceFiles, Machine, System};
 pub use paths::matching;
 pub use pci::{Card, Holder, Maker};
 pub use redaction::{Names, Redaction};
-pub use search_path::{Source, loader_search_path, toolkit_folders, wheel_folders_beside};
+pub use search_path::{Source, loader_search_path, toolkit_folders};
 pub use slot::Slot;

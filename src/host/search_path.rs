@@ -68,13 +68,6 @@ fn linux_folders() -> [(Source, Vec<PathBuf>); 5] {
     ]
 }
 
-/// For a DLL in one of NVIDIA's wheels, the folders of them all.
-pub fn wheel_folders_beside(library: &Path) -> Vec<String> {
-    let wheels = library.ancestors().take(5).find(|above| above.ends_with("nvidia"));
-    let folders = below(Vec::from_iter(wheels.map(Into::into)), &["*/bin", "*/bin/x86_64"]);
-    folders.iter().map(|folder| folder.display().to_string()).collect()
-}
-
 fn paths_in(variable: &str) -> Vec<PathBuf> {
     let value = env::var_os(variable).unwrap_or_default();
     env::split_paths(&value).filter(|path| !path.as_os_str().is_empty()).collect()

@@ -7,6 +7,8 @@ mod paths;
 #[cfg_attr(unix, path = "linux/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;
+mod wheels;
 
 pub use paths::{RealPath, link_chain, with_slashes};
 pub use system::*;
+pub use wheels::wheel_dll_folders;

@@ -4,6 +4,7 @@ use super::cases::{Attempt, Case, Expected, Staged, Tried};
 use crate::finding::images::other_status;
 use crate::finding::usual_commands::TEMPORARY_SPACE;
 use crate::finding::{self, Cause, Finding, Severity, failure};
+use crate::os::names::TEMPORARY_FOLDER;
 use crate::text::count;
 
 pub struct Story {
@@ -127,7 +128,7 @@ fn from_surprise(staged: &Staged, name: &str, tried: &Tried) -> Finding {
             failure::from_failure(failure, &what).because_all(failure::last_words(failure))
         }
         None if tried.is_control && tried.has_stalled() => Finding::new(Cause::SlowJit, format!("{what} stalled too"))
-            .fixed_by("give TMPDIR a folder with room for the JIT cache, or try on a quieter machine.")
+            .fixed_by(format!("give {TEMPORARY_FOLDER} a folder with room for the JIT cache, or try on a quieter machine."))
             .with_commands([TEMPORARY_SPACE, "uptime"]),
         None if tried.is_control => Finding::new(Cause::WrongResult, format!("{what} gave a wrong result")),
         _ => Finding::new(Cause::PredictionMismatch, format!("{name} did not fail as it is known to"))

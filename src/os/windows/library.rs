@@ -16,7 +16,7 @@ use windows_sys::Win32::System::ProcessStatus::K32EnumProcessModules;
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
 use super::names::{LIBRARY_NOT_FOUND, SYMBOL_NOT_FOUND};
-use crate::os::RealPath;
+use crate::os::{RealPath, wheel_dll_folders};
 
 const MAX_PATH_LENGTH: usize = 32_768;
 const MAX_MODULES: usize = 1024;
@@ -51,10 +51,7 @@ pub unsafe fn open(name: &OsStr) -> Result<Library, String> {
 
 /// cuDNN opens its parts and cuBLAS by their names, so frameworks do this for it.
 fn put_on_the_path(folder: &Path) {
-    let wheels = folder.ancestors().take(4).find(|above| above.ends_with("nvidia"));
-    let wheels = wheels.and_then(|wheels| wheels.read_dir().ok()).into_iter().flatten().flatten();
-    let beside = wheels.flat_map(|wheel| ["bin", r"bin\x86_64"].map(|bin| wheel.path().join(bin)));
-    let own = [folder.to_owned()].into_iter().chain(beside.filter(|bin| bin.is_dir()));
+    let own = [folder.to_owned()].into_iter().chain(wheel_dll_folders(folder));
     let earlier = env::var_os("PATH").unwrap_or_default();
     let all: indexmap::IndexSet<_> = own.chain(env::split_paths(&earlier)).collect();
     if let Ok(all) = env::join_paths(all) {

@@ -19,9 +19,7 @@ pub(super) fn findings(gpu: &Device, hardware: &Hardware) -> Vec<Finding> {
     };
     let to_return = |finding: Finding| {
         finding
-            .fixed_by(
-                "send its vendor this report, and the log that NVIDIA's bug report script writes.",
-            )
+            .fixed_by("send its vendor this report, and the file that this command writes:")
             .with_commands([BUG_REPORT])
     };
     let mut findings = Vec::new();

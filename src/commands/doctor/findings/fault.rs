@@ -8,8 +8,8 @@ use crate::commands::inspect::findings::builds::{Destination, constraints};
 use crate::files::loader::Route;
 use crate::finding::Finding;
 use crate::host::python::Package;
-use crate::host::wheel_folders_beside;
 use crate::os::names::LIBRARY_PATH;
+use crate::os::wheel_dll_folders;
 use crate::text::powershell_word;
 use crate::text::{shell_command, shell_word};
 
@@ -80,8 +80,8 @@ impl Gathered {
 
     fn add_dll_folders(&self, package: usize, folders: IndexSet<String>) -> String {
         // One of NVIDIA's DLLs can need another wheel's, as cuSPARSE does nvJitLink's.
-        let beside = folders.iter().flat_map(|folder| wheel_folders_beside(folder.as_ref()));
-        let beside: Vec<_> = beside.collect();
+        let beside = folders.iter().flat_map(|folder| wheel_dll_folders(folder.as_ref()));
+        let beside: Vec<_> = beside.map(|folder| folder.display().to_string()).collect();
         let folders = Vec::from_iter(folders.into_iter().chain(beside).collect::<IndexSet<_>>());
         if dlls::searches_the_path(&self.software, package) {
             let start = powershell_word(&(folders.join(";") + ";"));

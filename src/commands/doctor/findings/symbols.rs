@@ -145,6 +145,10 @@ fn finding(gathered: &Gathered, package: usize, problem: &Problem) -> Finding {
                         [own.folder.join(folder).display().to_string()],
                     ),
                 ]),
+            None if cfg!(windows) => rebuilt(
+                finding,
+                "it was built for a newer version of that DLL. Update the program that brought the DLL, or build it here",
+            ),
             None => rebuilt(
                 finding,
                 "it was built for a newer Linux than this one. Use a newer system or container, or build it here",

@@ -114,9 +114,14 @@ fn from_unreadable(files: &[&Unreadable]) -> Option<Finding> {
                 format!("{TEMPORARY_FOLDER} ({}) cannot take the unpacked files", folder.display());
             let line =
                 |file: &&Unreadable| format!("{} was not read: {}", file.place, file.problem);
+            let how = match cfg!(windows) {
+                true => r"`$env:TMP = 'D:\Temp'`",
+                false => {
+                    "`TMPDIR=/var/tmp cuprobe inspect ...`, and lift any limit from `ulimit -f`"
+                }
+            };
             Finding::new(Cause::CuprobeError, summary).because_all(files.iter().map(line)).fixed_by(
-                "set TMPDIR to a folder with room for the largest library, as in \
-                 `TMPDIR=/var/tmp cuprobe inspect ...`, and lift any limit from `ulimit -f`.",
+                format!("set {TEMPORARY_FOLDER} to a folder with room for the largest library, as in {how}."),
             )
         }
         Problem::Resources(_) => {
