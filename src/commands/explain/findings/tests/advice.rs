@@ -36,6 +36,13 @@ fn windows_gets_no_advice_for_linux() {
 }
 
 #[test]
+fn a_link_error_on_windows_ends_in_a_command() {
+    let log = "Cuda failure 'peer access is not supported between these two devices'";
+    let findings = explain(format!("{WINDOWS}\n{log}"));
+    assert_eq!(findings[0].commands, ["$env:CUDA_VISIBLE_DEVICES = '0'"]);
+}
+
+#[test]
 fn no_driver_is_installed_inside_wsl_or_a_container() {
     let of_the_host = r"NVRM|modprobe|dkms|Xid|nvidia \d|[Kk]ernel (module|source|driver in use)";
     let forbidden = r"from your distribution|ubuntu-drivers|apt install nvidia-driver|dkms|^update (the|to) driver|^install the driver";
