@@ -1,5 +1,7 @@
 //! A comparison as blocks, items and gauges.
 
+use indexmap::IndexMap;
+
 use super::comparison::{Compared, Comparison};
 use crate::gpu::Outcome;
 use crate::report::parts::measurements::{Median, show_allocation_charts, subject};
@@ -21,14 +23,17 @@ impl Comparison {
             Fact::new(change.what.to_string(), format!("{old} -> {new}"))
         }));
         show_allocation_charts(view, self.comparisons.iter().flat_map(medians));
-        for group in
-            self.comparisons.chunk_by(|a, b| (a.device, &a.library) == (b.device, &b.library))
-        {
-            view.heading(subject(group[0].device, group[0].library.as_deref()));
-            view.table(Table::new(
-                ["measurement", "old", "new", "change", "verdict"],
-                group.iter().map(row),
-            ));
+        // What only the new run has comes last in the list, but belongs in its library's table.
+        let mut tables: IndexMap<_, Vec<_>> = IndexMap::new();
+        for compared in &self.comparisons {
+            tables
+                .entry((compared.device, compared.library.as_deref()))
+                .or_default()
+                .push(row(compared));
+        }
+        for ((device, library), rows) in tables {
+            view.heading(subject(device, library));
+            view.table(Table::new(["measurement", "old", "new", "change", "verdict"], rows));
         }
     }
 

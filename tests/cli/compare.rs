@@ -128,6 +128,8 @@ fn what_only_one_side_has_is_missing() {
     let names = ["cudnn/memory/handle", "cublas/memory/handle", "cudnn/memory/retained"];
     assert_eq!(report.column("comparisons", "name"), names);
     assert_eq!(report.column("comparisons", "verdict"), ["same", "missing", "missing"]);
+    let text = host.run("compare old new").stdout;
+    assert_eq!(text.matches("change  verdict").count(), 2, "a table for each library: {text}");
     // What a filter leaves out is not missed.
     once(&host, "cudnn/memory/handle --baseline old").assert(0, &[]);
 }
