@@ -97,7 +97,7 @@ impl Choice {
     fn about_libraries(&self) -> Option<String> {
         if self.brings_toolkit() {
             return (self.framework() == Framework::OnnxruntimeGpu).then(|| {
-                "Call `onnxruntime.preload_dlls()` first, so that it finds NVIDIA's libraries."
+                "The GPU build finds NVIDIA's libraries once your program calls `onnxruntime.preload_dlls()`."
                     .into()
             });
         }
