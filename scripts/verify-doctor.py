@@ -112,7 +112,7 @@ FAULTS = [
     Fault(
         "JAX plug-in of another version",
         "jax",
-        "pip install --no-deps jax-cuda13-plugin==0.11.2 jax-cuda13-pjrt==0.11.2",
+        "pip install --no-deps jax-cuda13-plugin==0.9.2 jax-cuda13-pjrt==0.9.2",
         CONFLICT,
         "JAX",
         "from jaxlib import plugin_support as p; assert p.import_from_plugin('cuda', '_solver')",

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks `cuprobe run` and `cuprobe warm` on a Hopper GPU with gcc, nvcc, PyTorch, JAX, CuPy and Triton.
 
-Each check prints one line, and the reports stay in FOLDER. It takes about 90 seconds on 16 cores.
+Each check prints one line, and the reports stay in FOLDER. It takes about three minutes on 16 cores.
 """
 
 import argparse
@@ -86,8 +86,8 @@ class Checks:
         self.say(report["causes"] == ["memory-exhausted"], f"full GPU: {report['failures']} {report['causes']}")
 
     def launches(self) -> None:
-        """Processes differ among themselves, so there are four of each kind, taking turns on one core."""
-        starts: list[list[Word]] = [[], [self.cuprobe, "run", "--output", os.devnull, "--"]] * 4
+        """Processes differ among themselves, so there are twelve of each kind, taking turns on one core."""
+        starts: list[list[Word]] = [[], [self.cuprobe, "run", "--output", os.devnull, "--"]] * 12
         core = str(max(os.sched_getaffinity(0)))
         commands = [[*start, *PROGRAMS, "torch_launches"] for start in starts]
         processes = [subprocess.Popen(it, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) for it in commands]
@@ -99,7 +99,7 @@ class Checks:
 
         rounds = [[burst(process) for process in processes] for _ in range(16)][1:]
         medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
-        alone, watched = statistics.mean(medians[::2]), statistics.mean(medians[1::2])
+        alone, watched = statistics.median(medians[::2]), statistics.median(medians[1::2])
         each = " ".join(f"{median:.2f}" for median in medians)
         self.say(watched <= alone * 1.02, f"a launch: {alone:.3f} us alone, {watched:.3f} us watched ({each})")
         for process in processes:
@@ -169,6 +169,7 @@ def main() -> int:
             attempt(checks.failure, code, runtime, False)
     cold[generated].result()
     warm = {generated: attempt(checks.warm, generated, 3), real: attempt(checks.warm, real, 1)}
+    cold[real].result()
     attempt(checks.launches)
 
     rest: list[Future[Any]] = []
