@@ -21,9 +21,9 @@ fn reduce(file: &[u8]) -> (Value, TempDir) {
     (report, folder)
 }
 
-fn named_by(variable: &str) -> String {
-    std::env::var(variable)
-        .unwrap_or_else(|_| panic!("set {variable}; docs/building.md says to what"))
+fn healthy_fatbin() -> Vec<u8> {
+    let images = builtin::images("9.0".parse().unwrap());
+    images.into_iter().find(|it| it.name == "fatbin/cubins-only").unwrap().bytes.into_owned()
 }
 
 #[test]
@@ -40,9 +40,8 @@ fn a_faulty_statement_in_compiled_ptx_is_isolated() {
 #[test]
 #[ignore = "needs a GPU of capability 9.0, and gcc"]
 fn the_cubin_that_kills_the_loader_is_found_among_healthy_ones() {
-    let images = builtin::images("9.0".parse().unwrap());
-    let healthy = &images.iter().find(|it| it.name == "fatbin/cubins-only").unwrap().bytes;
-    let mut killer = healthy.to_vec();
+    let healthy = healthy_fatbin();
+    let mut killer = healthy.clone();
     for at in (0..healthy.len()).filter(|&at| healthy[at..].starts_with(b"\x7fELF")) {
         killer[at + 0x28..][..8].copy_from_slice(&(1_u64 << 40).to_le_bytes());
     }
@@ -53,21 +52,41 @@ fn the_cubin_that_kills_the_loader_is_found_among_healthy_ones() {
     );
 }
 
+/// The module and the input are those of `repro invalid-image`, among 40 healthy modules.
+fn library_with_a_stripped_link_input() -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let kit = folder.path().join("kit");
+    cuprobe(&["repro", "invalid-image", "--device", "0", "--emit", kit.to_str().unwrap()], &[]);
+    fs::write(kit.join("healthy.fatbin"), healthy_fatbin()).unwrap();
+    let healthy = [(".nv_fatbin", 1, "healthy.fatbin"); 20];
+    let linked = [(".nv_fatbin", 2, "module.fatbin"), ("__nv_relfatbin", 1, "stripped-input.bin")];
+    let part = |(section, version, file): (&str, u32, &str)| {
+        format!(
+            ".section {section},\"a\"\n.balign 8\n1: .incbin \"{file}\"\n\
+             .section .nvFatBinSegment,\"aw\"\n.balign 8\n.long 0x466243b1, {version}\n.quad 1b, 0\n"
+        )
+    };
+    let parts = [&healthy[..], &linked, &healthy].concat().into_iter().map(part);
+    fs::write(kit.join("parts.s"), parts.collect::<String>()).unwrap();
+    let arguments = ["-shared", "-nostdlib", "-Wa,--noexecstack", "-o", "library.so", "parts.s"];
+    assert!(Command::new("gcc").args(arguments).current_dir(&kit).status().unwrap().success());
+    fs::read(kit.join("library.so")).unwrap()
+}
+
 #[test]
-#[ignore = "needs a GPU, gcc, and a library in CUPROBE_STRIPPED_LIBRARY"]
-fn a_module_with_stripped_link_inputs_is_isolated_with_its_record() {
-    let (report, folder) = reduce(&fs::read(named_by("CUPROBE_STRIPPED_LIBRARY")).unwrap());
+#[ignore = "needs a GPU of capability 9.0, and gcc"]
+fn a_module_with_stripped_link_inputs_is_isolated_from_many_with_its_record() {
+    let (report, folder) = reduce(&library_with_a_stripped_link_input());
     assert_eq!(report["fault"]["code"], 200);
-    assert!(
-        folder.path().join("kit/reduced.fatbin").exists()
-            && folder.path().join("kit/link-input-1.bin").exists()
-    );
+    let reduced = fs::read(folder.path().join("kit/reduced.fatbin")).unwrap();
+    assert!(reduced.len() < healthy_fatbin().len());
+    assert!(folder.path().join("kit/link-input-1.bin").exists());
 }
 
 #[test]
 #[ignore = "needs a data-centre GPU, and newer drivers in CUPROBE_DRIVER_DIRS"]
 fn other_drivers_treat_every_image_as_predicted() {
-    let folders = named_by("CUPROBE_DRIVER_DIRS");
+    let folders = std::env::var("CUPROBE_DRIVER_DIRS").expect("see docs/building.md");
     let folders: Vec<_> = folders.split(':').collect();
     let (code, report) =
         cuprobe(&[&["matrix", "--strict", "--driver-dir"], &folders[..]].concat(), &[]);
