@@ -104,6 +104,7 @@ fn only_the_companions_that_are_installed_follow_torch() {
 }
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "its builds are for x86-64")]
 fn another_frameworks_cuda_is_kept_where_a_variant_allows() {
     let host = venv("pip", &["torch 2.10.0 nvidia-cudnn-cu12", "nvidia-cudnn-cu12 9.10.2"]);
     assert_eq!(command(&host, "jax --gpu h100"), "pip install 'jax[cuda12]==0.12.1'");
