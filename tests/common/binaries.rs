@@ -5,6 +5,8 @@ use std::io::{Cursor, Write};
 
 use cuprobe::target::{Form, Target};
 
+pub use super::link::Part;
+use super::link::link;
 use super::{built_in, compiler};
 
 /// An uncompressed container of built-in images, each labelled as its name says.
@@ -48,15 +50,6 @@ pub fn container(entries: &[(&str, &[u8])]) -> Vec<u8> {
         .concat()
 }
 
-pub enum Part {
-    Module(Vec<u8>),
-    Linked(Vec<u8>),
-    LinkInput(Vec<u8>),
-    /// In `.nv_fatbin`, with no record.
-    Unregistered(Vec<u8>),
-    Data(Vec<u8>),
-}
-
 /// `mode` is the compiler's flag: `-shared` or `-c`.
 pub fn elf(mode: &str, parts: &[Part]) -> Vec<u8> {
     linked(&[mode], parts, &[])
@@ -66,28 +59,7 @@ pub fn elf(mode: &str, parts: &[Part]) -> Vec<u8> {
 pub fn linked(flags: &[&str], parts: &[Part], files: &[(&str, &[u8])]) -> Vec<u8> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
-    let mut source = String::new();
-    for (index, part) in parts.iter().enumerate() {
-        let (section, version, bytes) = match part {
-            Part::Module(bytes) => (".nv_fatbin", 1, bytes),
-            Part::Linked(bytes) => (".nv_fatbin", 2, bytes),
-            Part::LinkInput(bytes) => ("__nv_relfatbin", 1, bytes),
-            Part::Unregistered(bytes) => (".nv_fatbin", 0, bytes),
-            Part::Data(bytes) => (".rodata", 0, bytes),
-        };
-        fs::write(folder.path().join(index.to_string()), bytes).unwrap();
-        source +=
-            &format!(".section {section},\"a\"\n.balign 8\npart{index}: .incbin \"{index}\"\n");
-        if version > 0 {
-            source += &format!(
-                ".section .nvFatBinSegment,\"aw\"\n.balign 8\n.long 0x466243b1, {version}\n.quad part{index}, 0\n"
-            );
-        }
-    }
-    fs::write(folder.path().join("parts.s"), source).unwrap();
-    let arguments = [&["-nostdlib", "-Wa,--noexecstack", "-o", "out", "parts.s"], flags].concat();
-    assert!(compiler().args(arguments).current_dir(&folder).status().unwrap().success());
-    fs::read(folder.path().join("out")).unwrap()
+    link(compiler(), folder.path(), flags, parts)
 }
 
 /// Values of an ELF header's `e_machine`.

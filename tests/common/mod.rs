@@ -4,6 +4,7 @@
 pub mod binaries;
 mod fakes;
 mod host;
+mod link;
 mod replay;
 mod run;
 mod schema;

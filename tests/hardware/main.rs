@@ -6,6 +6,9 @@
 mod bench;
 mod bringup;
 mod check;
+#[path = "../common/link.rs"]
+#[allow(dead_code, reason = "these tests need only some kinds of part")]
+mod link;
 mod matrix;
 #[cfg(feature = "cust")]
 mod peer;

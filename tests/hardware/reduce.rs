@@ -7,6 +7,7 @@ use cuprobe::builtin;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::link::{Part, link};
 use crate::{cuprobe, list};
 
 /// Also builds and runs the kit's program, which exits 0 only if it shows the same fault.
@@ -53,31 +54,27 @@ fn the_cubin_that_kills_the_loader_is_found_among_healthy_ones() {
 }
 
 /// The module and the input are those of `repro invalid-image`, among 40 healthy modules.
-fn library_with_a_stripped_link_input() -> Vec<u8> {
+/// Gives the library, and that module's offset in it.
+fn library_with_a_stripped_link_input() -> (Vec<u8>, usize) {
     let folder = tempfile::tempdir().unwrap();
     let kit = folder.path().join("kit");
     cuprobe(&["repro", "invalid-image", "--device", "0", "--emit", kit.to_str().unwrap()], &[]);
-    fs::write(kit.join("healthy.fatbin"), healthy_fatbin()).unwrap();
-    let healthy = [(".nv_fatbin", 1, "healthy.fatbin"); 20];
-    let linked = [(".nv_fatbin", 2, "module.fatbin"), ("__nv_relfatbin", 1, "stripped-input.bin")];
-    let part = |(section, version, file): (&str, u32, &str)| {
-        format!(
-            ".section {section},\"a\"\n.balign 8\n1: .incbin \"{file}\"\n\
-             .section .nvFatBinSegment,\"aw\"\n.balign 8\n.long 0x466243b1, {version}\n.quad 1b, 0\n"
-        )
-    };
-    let parts = [&healthy[..], &linked, &healthy].concat().into_iter().map(part);
-    fs::write(kit.join("parts.s"), parts.collect::<String>()).unwrap();
-    let arguments = ["-shared", "-nostdlib", "-Wa,--noexecstack", "-o", "library.so", "parts.s"];
-    assert!(Command::new("gcc").args(arguments).current_dir(&kit).status().unwrap().success());
-    fs::read(kit.join("library.so")).unwrap()
+    let read = |name| fs::read(kit.join(name)).unwrap();
+    let linked = [Part::Linked(read("module.fatbin")), Part::LinkInput(read("stripped-input.bin"))];
+    let healthy = || (0..20).map(|_| Part::Module(healthy_fatbin()));
+    let parts: Vec<_> = healthy().chain(linked).chain(healthy()).collect();
+    let library = link(Command::new("gcc"), folder.path(), &["-shared"], &parts);
+    let offset = memchr::memmem::find(&library, &read("module.fatbin")).unwrap();
+    (library, offset)
 }
 
 #[test]
 #[ignore = "needs a GPU of capability 9.0, and gcc"]
 fn a_module_with_stripped_link_inputs_is_isolated_from_many_with_its_record() {
-    let (report, folder) = reduce(&library_with_a_stripped_link_input());
+    let (library, offset) = library_with_a_stripped_link_input();
+    let (report, folder) = reduce(&library);
     assert_eq!(report["fault"]["code"], 200);
+    assert_eq!(report["module_offset"], offset);
     let reduced = fs::read(folder.path().join("kit/reduced.fatbin")).unwrap();
     assert!(reduced.len() < healthy_fatbin().len());
     assert!(folder.path().join("kit/link-input-1.bin").exists());
