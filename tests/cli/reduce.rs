@@ -106,7 +106,8 @@ fn a_linked_module_comes_with_the_record_that_lists_its_stripped_input() {
     parts.push(Part::LinkInput(vec![0; 64]));
     let host = marked(MARK, "").replay(&module, "200").replay(&alone, "200");
     let host = host.file("lib.so", elf("-shared", &parts));
-    let report = host.json("reduce lib.so --emit kit").assert(0, &[]);
+    let report =
+        host.json("reduce lib.so --emit kit --strict").assert(0, &["stripped-link-inputs"]);
     assert_eq!((result(&host, &report), &report["fault"]["code"]), (alone, &json!(200)));
     assert!(
         fs::read_to_string(host.path("kit/repro.c"))
@@ -226,4 +227,28 @@ fn an_image_that_should_load_is_not_swapped_for_one_that_should_not() {
         result(&host, &host.json("reduce k --emit kit").assert(0, &[]))
             .starts_with(built_in(SM_90))
     );
+}
+
+#[test]
+fn a_refusal_by_the_rules_is_not_passed_off_as_a_driver_bug() {
+    let too_new = faulty_ptx().replace(".version 7.8", ".version 9.2");
+    let elsewhere = fatbin(&["cubin/11.8/sm_70", "cubin/11.8/sm_80"]);
+    let library = elf("-shared", &[Part::Module(elsewhere.clone())]);
+    let cases: [(&[u8], &str, &[&str]); 6] = [
+        (too_new.as_bytes(), "status=222", &["ptx-too-new"]),
+        (&elsewhere, "status=209", &["gpu-not-targeted"]),
+        (&library, "status=209", &["gpu-not-targeted"]),
+        (&library, "status=200", &[]),
+        (&library, "crash", &[]),
+        (built_in(SM_90), "status=209", &[]),
+    ];
+    for (file, fault, causes) in cases {
+        let host = Host::h100().fault("cuModuleLoadDataEx", fault).file("k", file);
+        let report = host.json("reduce k --emit kit --strict").assert(0, causes);
+        let notes = fs::read_to_string(host.path("kit/README.txt")).unwrap();
+        assert_eq!(notes.contains("Expected: it loads"), causes.is_empty(), "{notes}");
+        for finding in report.list("findings") {
+            assert!(finding["commands"].as_array().unwrap().contains(&json!("cuprobe inspect k")));
+        }
+    }
 }

@@ -3,11 +3,12 @@
 use super::candidate::{Candidate, Outcome, Purpose, Shown};
 use super::images;
 use super::input::{self, Input};
-use super::result::Ending;
+use super::result::{Ending, Fault};
 use super::search::{Progress, Search};
 use super::trials::Trials;
 use crate::image::binary::{Binary, kernel_names, short_kernel_name};
-use crate::predict::Platform;
+use crate::predict::binary::predict_modules;
+use crate::predict::{Platform, Prediction, predict};
 use crate::text::count;
 
 const MAX_KERNELS_NAMED: usize = 5;
@@ -25,6 +26,8 @@ pub struct Reduction {
     pub kernels: Vec<String>,
     /// The user's test exits 0 for an empty file too.
     pub test_takes_anything: bool,
+    /// The prediction, if it is firm and is the very refusal that was seen.
+    pub predicted: Option<(Prediction, Platform)>,
 }
 
 impl Reduction {
@@ -37,6 +40,9 @@ impl Reduction {
         progress: Progress,
     ) -> Result<(), Ending> {
         let start = self.first_fault(input, mode, trials)?;
+        if let (Mode::Driver { platform, .. }, true) = (mode, input.is_an_image) {
+            self.keep_if_right(predict(&input.bytes, platform), platform, &start.1);
+        }
         let mut search = Search::new(trials, start, progress);
         search.confirm()?;
         let shrunk = self.shrink(input, mode, &mut search).and_then(|()| search.confirm());
@@ -64,6 +70,11 @@ impl Reduction {
             for ((module, candidate), outcome) in modules.iter().zip(batch).zip(outcomes) {
                 if let Outcome::Faulty(shown) = outcome {
                     self.module_offset = Some(module.range.start);
+                    self.keep_if_right(
+                        predict_modules(&binary, platform)(module),
+                        platform,
+                        &shown,
+                    );
                     return Ok((candidate, shown));
                 }
             }
@@ -74,6 +85,13 @@ impl Reduction {
         Err(Ending::NoFault {
             instead: format!("{tried} for this GPU showed no fault{}", damage.unwrap_or_default()),
         })
+    }
+
+    /// A crash or a hang is the driver's fault, whatever it was given.
+    fn keep_if_right(&mut self, prediction: Prediction, platform: &Platform, shown: &Shown) {
+        let is_right =
+            matches!(shown.fault, Fault::Status { code, .. } if prediction.code() == Some(code));
+        self.predicted = (is_right && prediction.is_firm).then_some((prediction, *platform));
     }
 
     fn shrink(&mut self, input: &Input, mode: &Mode, search: &mut Search) -> Result<(), Ending> {

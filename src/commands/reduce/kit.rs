@@ -15,6 +15,7 @@ pub const LINK_INPUT: &str = "link-input-";
 pub fn from_candidate(
     candidate: &Candidate,
     shown: &Shown,
+    is_predicted: bool,
     run: &GpuRun,
     usual_extension: &str,
 ) -> Kit {
@@ -47,7 +48,15 @@ pub fn from_candidate(
     }
     let (mut expected, mut observed) = ("it loads", shown.fault.to_string());
     let result = match &shown.fault {
-        Fault::Status { code, .. } => expected_result(Some(*code)),
+        Fault::Status { code, .. } => {
+            if is_predicted {
+                kit.remarks.push(
+                    "This refusal follows CUDA's rules, so it is no bug in the driver.".into(),
+                );
+                expected = "it is refused";
+            }
+            expected_result(Some(*code))
+        }
         Fault::Crash { .. } | Fault::Hang { .. } => expected_result(None),
         Fault::Slow { seconds } => {
             work = format!("(make_context(), start_stall_timer({:.0}), {work})", seconds * 1e3);

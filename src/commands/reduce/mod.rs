@@ -97,21 +97,33 @@ impl Command for Arguments {
         let mut reduction = Reduction::default();
         let ending = reduction.run(&input, &mode, &mut trials, &progress).err();
 
-        let Reduction { smallest, module_offset, kernels, test_takes_anything } = reduction;
+        let Reduction { smallest, module_offset, kernels, test_takes_anything, predicted } =
+            reduction;
         let mut result = ReduceResult {
             module_offset,
             kernels,
             ..ReduceResult::new(run, ending.unwrap_or(Ending::Finished))
         };
         if let Some((candidate, shown)) = smallest {
-            let kit = kit::from_candidate(&candidate, &shown, &result.run, &self.extension());
+            let is_predicted = predicted.is_some();
+            let kit = kit::from_candidate(
+                &candidate,
+                &shown,
+                is_predicted,
+                &result.run,
+                &self.extension(),
+            );
             let (path, emitted) = output.write(&kit, &result.run, scope.limit)?;
             let (bytes_before, bytes_after) = (input.bytes.len(), candidate.image.len());
             result.reduced =
                 Some(Reduced { path, bytes_before, bytes_after, trials: trials.count });
             (result.fault, result.emitted) = (Some(shown.fault), emitted);
         }
-        let findings = findings::findings(&result, &self.invocation(&scope), test_takes_anything);
+        let invocation = self.invocation(&scope);
+        let mut findings = findings::findings(&result, &invocation, test_takes_anything);
+        if let (Some(_), Some((prediction, platform))) = (&result.reduced, &predicted) {
+            findings.extend(findings::from_prediction(prediction, platform, &invocation.file));
+        }
         let summary = findings::summary(&result, &findings);
         Ok(Report::new(findings, |_| summary, result))
     }
