@@ -205,6 +205,25 @@ fn the_oldest_driver_is_the_first_that_loads_it() {
 }
 
 #[test]
+fn a_driver_is_named_for_a_refused_image_only_if_it_would_load_it() {
+    let mut named = 0;
+    for gpu in Gpu::well_known() {
+        for image in cuprobe::builtin::images(gpu.capability) {
+            let on =
+                |driver| predict(&image.bytes, &Platform::new(gpu.capability).with_driver(driver));
+            for driver in ["450", "535", "580"] {
+                let prediction = on(driver.parse().unwrap());
+                if let (Err(_), Some(oldest)) = (&prediction.outcome, prediction.oldest_driver) {
+                    assert!(on(oldest).outcome.is_ok(), "{} on {gpu}, {driver}", image.name);
+                    named += 1;
+                }
+            }
+        }
+    }
+    assert!(named > 100, "{named}");
+}
+
+#[test]
 fn only_the_number_one_switches_a_jit_setting_on() {
     let form_chosen = |value: &str| {
         let jit = Jit::from_variables(|name| (name == "CUDA_FORCE_PTX_JIT").then(|| value.into()));

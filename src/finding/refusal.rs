@@ -91,6 +91,10 @@ pub fn finding(
         (Cause::PtxTooNew, Some(driver)) => {
             finding.fixed_by(format!("{}, or build a cubin for {target}.", update_to(driver)))
         }
+        (_, None) if matches!(refusal, Refusal::PtxTooNew(version) if version.is_plausible()) => {
+            let toolkits = toolkits_for(platform.gpu);
+            finding.fixed_by(format!("build a cubin for {target}{toolkits}. A newer driver alone will not help."))
+        }
         (_, Some(driver)) if *refusal == Refusal::JoinedEntrySkipped => {
             finding.fixed_by(format!("{}, or pack it without --concat.", update_to(driver)))
         }

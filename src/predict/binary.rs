@@ -190,7 +190,8 @@ pub fn judge(
         toolkit.filter(|_| !is_bare).map(Driver::floor_of),
         platform.gpu.first_cuda().map(Driver::paired_with),
     ];
-    let no_driver_helps = matches!(&fault, Some(Fault::Refused(refusal)) if verdict == Verdict::Fails && !is_about_the_driver(refusal));
+    let no_driver_helps = tally.has_ptx_for_no_driver
+        || matches!(&fault, Some(Fault::Refused(refusal)) if verdict == Verdict::Fails && !is_about_the_driver(refusal));
     let oldest_driver =
         needs.into_iter().flatten().reduce(Driver::max).filter(|_| !no_driver_helps);
     Judgement {
@@ -217,6 +218,8 @@ struct Tally {
     loading: Vec<Module>,
     unguaranteed: Option<Target>,
     has_joined: bool,
+    /// Some PTX is too new for this driver, and a newer one would refuse it too.
+    has_ptx_for_no_driver: bool,
     compiled: Vec<Module>,
     jit_bytes: u64,
     oldest_driver: Option<Driver>,
@@ -237,6 +240,8 @@ impl Tally {
                 self.compiled.extend((target.form == Form::Ptx).then(|| module.clone()));
             }
             Err(refusal) => {
+                self.has_ptx_for_no_driver |=
+                    matches!(refusal, Refusal::PtxTooNew(_)) && prediction.oldest_driver.is_none();
                 let group = match &refusal {
                     refusal if is_about_the_driver(refusal) => &mut self.of_driver,
                     refusal if is_no_fit(refusal) => &mut self.no_fit,

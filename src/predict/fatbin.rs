@@ -83,7 +83,7 @@ fn predict_entry(entry: &Entry, label: Target, platform: &Platform, depth: Depth
     if entry.compression() != Some(Compression::Zstd) {
         return prediction;
     }
-    let prediction = prediction.needing(Driver::paired_with(FIRST_WITH_ZSTD));
+    let prediction = prediction.also_needing(Driver::paired_with(FIRST_WITH_ZSTD));
     if platform.driver.is_none_or(|driver| driver.cuda >= FIRST_WITH_ZSTD) {
         return prediction;
     }

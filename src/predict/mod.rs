@@ -41,7 +41,7 @@ pub fn predict(bytes: &[u8], platform: &Platform) -> Prediction {
         Err(error) => Refusal::corrupt(error, code::INVALID_IMAGE).into(),
     };
     match platform.gpu.first_cuda() {
-        Some(cuda) => prediction.needing(crate::target::Driver::paired_with(cuda)),
+        Some(cuda) => prediction.also_needing(crate::target::Driver::paired_with(cuda)),
         None => prediction,
     }
 }

@@ -65,6 +65,15 @@ impl Prediction {
         let oldest = self.oldest_driver.map_or(driver, |known| known.max(driver));
         Self { oldest_driver: some_driver_will_do.then_some(oldest), ..self }
     }
+
+    /// For a need beside the refusal's own: it names no driver where none would do.
+    pub(super) fn also_needing(self, driver: Driver) -> Self {
+        if self.outcome.is_ok() || self.oldest_driver.is_some() {
+            self.needing(driver)
+        } else {
+            self
+        }
+    }
 }
 
 impl From<Refusal> for Prediction {

@@ -29,6 +29,17 @@ fn assert_verdict(report: &Report, verdict: &str, code: i32) {
 }
 
 #[test]
+fn no_driver_is_advised_for_new_ptx_that_is_for_a_later_gpu() {
+    let on = |gpu| {
+        inspect(built_in("ptx/13.5/compute_120").into(), &format!("--gpu {gpu} --driver 580"))
+    };
+    let report = on("h100").assert(1, &["ptx-too-new"]).says("A newer driver alone will not help");
+    assert!(report["verdicts"][0]["oldest_driver"].is_null());
+    let report = on("rtx5090").assert(1, &["ptx-too-new"]).says("update to a CUDA 13.5 driver");
+    assert!(!report["verdicts"][0]["oldest_driver"].is_null());
+}
+
+#[test]
 fn each_verdict_has_its_exit_code() {
     let parts = [Module(fatbin(&[SM_70, SM_80, PTX_70])), Module(fatbin(&[SM_70, SM_80]))];
     for (gpu, verdict, code, cause) in [
