@@ -195,3 +195,19 @@ fn status_222_is_read_by_the_jit_log() {
         );
     }
 }
+
+#[test]
+fn a_surprise_is_reported_from_the_driver_that_gave_it() {
+    let host = three_drivers().fault("cuModuleLoadDataEx", "status=300");
+    for command in ["check", "matrix", "repro no-kernel-image"] {
+        let report = host.json(&format!("{command} --driver-dir 590"));
+        let findings = report.list("findings").iter();
+        let surprises: Vec<_> =
+            findings.filter(|it| it["cause"] == "prediction-mismatch").collect();
+        assert!(!surprises.is_empty(), "{command}: {:#}", report["findings"]);
+        for finding in surprises {
+            let line = finding["commands"][0].as_str().unwrap();
+            assert!(line.contains(" --driver-dir ") && !line.contains("bringup"), "{line}");
+        }
+    }
+}

@@ -89,7 +89,8 @@ impl Command for Arguments {
         let bar = spinner()?;
         let (run, staged) = cases::run(&scope, &plan, |case| bar.set_message(case.name()))?;
         let mut findings = finding::from_gpu_run(&run, &[]);
-        findings.extend(staged.iter().flat_map(findings::findings));
+        let of_the_cases = staged.iter().flat_map(findings::findings);
+        findings.extend(of_the_cases.map(|found| finding::run::on_the_same_driver(found, &run)));
         let cases: Vec<_> = staged.iter().map(CaseRecord::new).collect();
         // With several GPUs, one that surprised is the one to report.
         let surprising = staged
