@@ -22,9 +22,13 @@ pub fn log(failure: &Failure) -> &str {
 }
 
 pub fn cause_in(log: &str) -> Cause {
-    match first_error(log) {
-        Some(error) if error.contains("Unsupported .version") => Cause::PtxTooNew,
-        Some(error) if error.contains("too much shared") => Cause::SharedMemoryTooSmall,
+    cause_of_error(first_error(log).unwrap_or_default())
+}
+
+pub fn cause_of_error(error: &str) -> Cause {
+    match error {
+        _ if error.contains("Unsupported .version") => Cause::PtxTooNew,
+        _ if error.contains("too much shared") => Cause::SharedMemoryTooSmall,
         _ => Cause::InvalidPtx,
     }
 }

@@ -108,6 +108,8 @@ fn a_linked_module_comes_with_the_record_that_lists_its_stripped_input() {
     let host = host.file("lib.so", elf("-shared", &parts));
     let report =
         host.json("reduce lib.so --emit kit --strict").assert(0, &["stripped-link-inputs"]);
+    let report =
+        report.says("nothing of 20 other modules").advises(&["cuprobe inspect --load lib.so"]);
     assert_eq!((result(&host, &report), &report["fault"]["code"]), (alone, &json!(200)));
     assert!(
         fs::read_to_string(host.path("kit/repro.c"))
@@ -251,4 +253,26 @@ fn a_refusal_by_the_rules_is_not_passed_off_as_a_driver_bug() {
             assert!(finding["commands"].as_array().unwrap().contains(&json!("cuprobe inspect k")));
         }
     }
+}
+
+#[test]
+fn the_driver_is_not_cleared_of_a_fault_that_was_not_the_one_predicted() {
+    let too_new = faulty_ptx().replace(".version 7.8", ".version 9.2");
+    let shared = "ptxas error   : Entry function 'k' uses too much shared data";
+    for (host, file) in [
+        (marked(MARK, "status=222").env("FAKE_MARK_LOG", shared), too_new.clone()),
+        (marked(MARK, "").fault("cuModuleGetFunction", "status=222"), too_new),
+        (marked(MARK, "status=218"), faulty_ptx() + ".entry other() { frobnicate; }\n"),
+    ] {
+        host.file("k.ptx", file).json("reduce k.ptx --emit kit").assert(0, &[]);
+    }
+}
+
+#[test]
+fn a_refusal_is_not_swapped_for_one_of_another_cause() {
+    let host =
+        Host::h100().env("CUDA_FORCE_PTX_JIT", "1").fault("cuModuleLoadDataEx", "status=209");
+    let host = host.file("k", fatbin(&["cubin/11.8/sm_80", SM_90]));
+    let report = host.json("reduce k --emit kit").assert(0, &["jit-forced"]);
+    assert_eq!(result(&host, &report), fatbin(&[SM_90]));
 }

@@ -11,7 +11,7 @@ use super::candidate::{Candidate, Outcome, Purpose, Shown, Tester};
 use super::result::Fault;
 use super::steps::LoadAndLookUp;
 use crate::cuda::Device;
-use crate::finding::{Cause, compiler, failure};
+use crate::finding::{Cause, compiler, failure, refusal};
 use crate::gpu::observe::{is_plain_refusal, time_to_compile};
 use crate::gpu::steps::driver::OpenContext;
 use crate::gpu::steps::image::{LOAD, LOOKUP};
@@ -103,11 +103,21 @@ impl DriverTest {
             (_, Some(status), _) => {
                 let message =
                     compiler::first_error(compiler::log(failure)).map(without_line_numbers);
-                // Any cubin for another GPU gives 209, and would take the place of one that should load.
+                // Any cubin for another GPU gives 209, and would take the place of the one at fault.
                 let is_judged = message.is_none() && candidate.link_inputs.is_none();
-                let should_load = is_judged
-                    .then(|| predict::predict(&candidate.image, &self.platform).outcome.is_ok());
-                Some(Fault::Status { stage, code: status.code, message, should_load })
+                let outcome =
+                    is_judged.then(|| predict::predict(&candidate.image, &self.platform).outcome);
+                let should_load = outcome.as_ref().map(Result::is_ok);
+                let predicted_cause = outcome
+                    .and_then(Result::err)
+                    .map(|why| refusal::explain(&why, &self.platform).0);
+                Some(Fault::Status {
+                    stage,
+                    code: status.code,
+                    message,
+                    should_load,
+                    predicted_cause,
+                })
             }
         })
     }

@@ -1,8 +1,7 @@
-//! Why a reduction stopped early or could not start, and whether the fault is the file's own.
+//! Why a reduction stopped early, or could not start.
 
 use super::result::{Ending, Fault, ReduceResult};
-use crate::finding::{Cause, Finding, Severity, refusal};
-use crate::predict::{Platform, Prediction};
+use crate::finding::{Cause, Finding, Severity};
 use crate::text::{bytes, count, shell_path};
 
 /// The command line, for the commands that repeat it.
@@ -88,22 +87,6 @@ pub fn findings(
             .fixed_by("nothing, for a cubin. Otherwise have it read the path that it is given, which can be a fatbin, a cubin or PTX.")
     });
     [of_the_ending, too_easy, uncut].into_iter().flatten().collect()
-}
-
-/// Spares the user a bug report on a driver that followed the rules.
-pub fn from_prediction(
-    prediction: &Prediction,
-    platform: &Platform,
-    file: &str,
-) -> Option<Finding> {
-    let summary = format!("The driver is right to refuse this code in {file}");
-    let why = prediction.outcome.as_ref().err()?;
-    let finding = refusal::finding(summary, why, prediction.oldest_driver, platform);
-    Some(
-        finding
-            .severity(Severity::Note)
-            .with_commands([format!("cuprobe inspect {}", shell_path(file))]),
-    )
 }
 
 pub fn summary(result: &ReduceResult, findings: &[Finding]) -> String {

@@ -1,14 +1,15 @@
 //! Finds the fault, confirms it, and shrinks the module that has it.
 
 use super::candidate::{Candidate, Outcome, Purpose, Shown};
+use super::expected::ExpectedRefusal;
 use super::images;
 use super::input::{self, Input};
-use super::result::{Ending, Fault};
+use super::result::Ending;
 use super::search::{Progress, Search};
 use super::trials::Trials;
 use crate::image::binary::{Binary, kernel_names, short_kernel_name};
 use crate::predict::binary::predict_modules;
-use crate::predict::{Platform, Prediction, predict};
+use crate::predict::{Platform, predict};
 use crate::text::count;
 
 const MAX_KERNELS_NAMED: usize = 5;
@@ -26,8 +27,7 @@ pub struct Reduction {
     pub kernels: Vec<String>,
     /// The user's test exits 0 for an empty file too.
     pub test_takes_anything: bool,
-    /// The prediction, if it is firm and is the very refusal that was seen.
-    pub predicted: Option<(Prediction, Platform)>,
+    pub expected: Option<ExpectedRefusal>,
 }
 
 impl Reduction {
@@ -41,7 +41,8 @@ impl Reduction {
     ) -> Result<(), Ending> {
         let start = self.first_fault(input, mode, trials)?;
         if let (Mode::Driver { platform, .. }, true) = (mode, input.is_an_image) {
-            self.keep_if_right(predict(&input.bytes, platform), platform, &start.1);
+            self.expected =
+                ExpectedRefusal::new(&start.1.fault, predict(&input.bytes, platform), *platform, 0);
         }
         let mut search = Search::new(trials, start, progress);
         search.confirm()?;
@@ -64,17 +65,17 @@ impl Reduction {
         };
         let binary = Binary::read(&input.bytes);
         let suspects = input::suspects(&binary, platform, *is_about_time);
+        let mut untried = suspects.len();
         for modules in suspects.chunks(trials.jobs()) {
             let batch: Vec<_> = modules.iter().map(|it| input::as_loaded(&binary, it)).collect();
             let outcomes = trials.run(&Vec::from_iter(&batch), Purpose::Find)?;
             for ((module, candidate), outcome) in modules.iter().zip(batch).zip(outcomes) {
+                untried -= 1;
                 if let Outcome::Faulty(shown) = outcome {
                     self.module_offset = Some(module.range.start);
-                    self.keep_if_right(
-                        predict_modules(&binary, platform)(module),
-                        platform,
-                        &shown,
-                    );
+                    let prediction = predict_modules(&binary, platform)(module);
+                    self.expected =
+                        ExpectedRefusal::new(&shown.fault, prediction, *platform, untried);
                     return Ok((candidate, shown));
                 }
             }
@@ -85,13 +86,6 @@ impl Reduction {
         Err(Ending::NoFault {
             instead: format!("{tried} for this GPU showed no fault{}", damage.unwrap_or_default()),
         })
-    }
-
-    /// A crash or a hang is the driver's fault, whatever it was given.
-    fn keep_if_right(&mut self, prediction: Prediction, platform: &Platform, shown: &Shown) {
-        let is_right =
-            matches!(shown.fault, Fault::Status { code, .. } if prediction.code() == Some(code));
-        self.predicted = (is_right && prediction.is_firm).then_some((prediction, *platform));
     }
 
     fn shrink(&mut self, input: &Input, mode: &Mode, search: &mut Search) -> Result<(), Ending> {

@@ -2,6 +2,7 @@
 
 mod candidate;
 mod driver_test;
+mod expected;
 mod findings;
 mod gather;
 mod images;
@@ -97,7 +98,7 @@ impl Command for Arguments {
         let mut reduction = Reduction::default();
         let ending = reduction.run(&input, &mode, &mut trials, &progress).err();
 
-        let Reduction { smallest, module_offset, kernels, test_takes_anything, predicted } =
+        let Reduction { smallest, module_offset, kernels, test_takes_anything, expected } =
             reduction;
         let mut result = ReduceResult {
             module_offset,
@@ -105,7 +106,7 @@ impl Command for Arguments {
             ..ReduceResult::new(run, ending.unwrap_or(Ending::Finished))
         };
         if let Some((candidate, shown)) = smallest {
-            let is_predicted = predicted.is_some();
+            let is_predicted = expected.is_some();
             let kit = kit::from_candidate(
                 &candidate,
                 &shown,
@@ -121,9 +122,8 @@ impl Command for Arguments {
         }
         let invocation = self.invocation(&scope);
         let mut findings = findings::findings(&result, &invocation, test_takes_anything);
-        if let (Some(_), Some((prediction, platform))) = (&result.reduced, &predicted) {
-            findings.extend(findings::from_prediction(prediction, platform, &invocation.file));
-        }
+        let expected = expected.filter(|_| result.reduced.is_some());
+        findings.extend(expected.map(|refusal| refusal.finding(&invocation.file)));
         let summary = findings::summary(&result, &findings);
         Ok(Report::new(findings, |_| summary, result))
     }

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::cuda::Status;
+use crate::finding::Cause;
 use crate::gpu::GpuRun;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -46,6 +47,9 @@ pub enum Fault {
         /// Without a message, whether the image was predicted to load.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         should_load: Option<bool>,
+        /// If it was not, the cause.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        predicted_cause: Option<Cause>,
     },
     Crash {
         stage: String,
