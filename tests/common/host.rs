@@ -207,7 +207,7 @@ impl Host {
         let mut command = Command::new(fakes::cuprobe());
         command.args(arguments.split(' ').filter(|word| !word.is_empty()));
         command.env_clear().envs(&self.variables).current_dir(self.path(""));
-        obey_the_keyboard(&mut command);
+        obey_the_terminal(&mut command);
         command
     }
 
@@ -218,7 +218,7 @@ impl Host {
     /// Runs a script on the staged driver, with this machine's own programs.
     pub fn shell(&self, script: &str) -> Run {
         let mut command = Command::new("sh");
-        obey_the_keyboard(&mut command);
+        obey_the_terminal(&mut command);
         let for_arm = r#"cc() { aarch64-linux-gnu-gcc "$@"; }; gcc() { cc "$@"; }; "#;
         let start = fakes::build_for_arm().map_or("", |_| for_arm);
         Run::from_command(
@@ -254,11 +254,12 @@ impl Host {
     }
 }
 
-/// Tests that run as a shell's background job inherit these signals ignored.
-fn obey_the_keyboard(command: &mut Command) {
+/// Tests that were started in the background, or by nohup, would pass ignored signals on.
+fn obey_the_terminal(command: &mut Command) {
     // Safety: only plain system calls.
     unsafe {
         command.pre_exec(|| {
+            libc::signal(libc::SIGHUP, libc::SIG_DFL);
             libc::signal(libc::SIGINT, libc::SIG_DFL);
             libc::signal(libc::SIGQUIT, libc::SIG_DFL);
             Ok(())
