@@ -16,7 +16,7 @@ use crate::gpu::observe::{is_plain_refusal, time_to_compile};
 use crate::gpu::steps::driver::OpenContext;
 use crate::gpu::steps::image::{LOAD, LOOKUP};
 use crate::image::binary::kernel_names;
-use crate::predict::{self, Platform};
+use crate::predict::{self, Platform, Prediction};
 use crate::worker::{Failure, Settings, Worker};
 
 /// Halving has few cuts to try at once.
@@ -60,11 +60,10 @@ impl DriverTest {
     }
 
     /// The step, and how long it may take before it has hung.
-    fn step(&self, candidate: &Candidate) -> (LoadAndLookUp, Duration) {
+    fn step(&self, candidate: &Candidate, own: &Prediction) -> (LoadAndLookUp, Duration) {
         let inputs = candidate.link_inputs.iter().flatten();
-        let own = predict::predict(&candidate.image, &self.platform);
         let linking = inputs.map(|input| time_to_compile(&predict::predict(input, &self.platform)));
-        let limit = self.limit + time_to_compile(&own) + linking.sum::<Duration>();
+        let limit = self.limit + time_to_compile(own) + linking.sum::<Duration>();
         let bytes = |image: &[u8]| ByteBuf::from(image);
         let step = LoadAndLookUp {
             image: bytes(&candidate.image),
@@ -72,7 +71,7 @@ impl DriverTest {
                 .link_inputs
                 .as_ref()
                 .map(|all| all.iter().map(|it| bytes(it)).collect()),
-            kernels: kernel_names(&candidate.image, own.outcome.ok()),
+            kernels: kernel_names(&candidate.image, own.outcome.as_ref().ok().copied()),
         };
         (step, limit)
     }
@@ -80,6 +79,7 @@ impl DriverTest {
     fn fault(
         &self,
         candidate: &Candidate,
+        own: &Prediction,
         failure: &Failure,
         stage: &str,
     ) -> Result<Option<Fault>> {
@@ -105,12 +105,9 @@ impl DriverTest {
                     compiler::first_error(compiler::log(failure)).map(without_line_numbers);
                 // Any cubin for another GPU gives 209, and would take the place of the one at fault.
                 let is_judged = message.is_none() && candidate.link_inputs.is_none();
-                let outcome =
-                    is_judged.then(|| predict::predict(&candidate.image, &self.platform).outcome);
-                let should_load = outcome.as_ref().map(Result::is_ok);
-                let predicted_cause = outcome
-                    .and_then(Result::err)
-                    .map(|why| refusal::explain(&why, &self.platform).0);
+                let should_load = is_judged.then_some(own.outcome.is_ok());
+                let why = own.outcome.as_ref().err().filter(|_| is_judged);
+                let predicted_cause = why.map(|why| refusal::explain(why, &self.platform).0);
                 Some(Fault::Status {
                     stage,
                     code: status.code,
@@ -138,7 +135,8 @@ impl Tester for DriverTest {
         if !worker.is_running() {
             worker.run(&OpenContext, self.limit).context("no context could be made")?;
         }
-        let (step, limit) = self.step(candidate);
+        let own = predict::predict(&candidate.image, &self.platform);
+        let (step, limit) = self.step(candidate, &own);
         let margin = if purpose == Purpose::Cut { SLOWNESS_MARGIN } else { 1.0 };
         let limit = self.slower_than.map_or(limit, |limit| limit.mul_f64(margin));
         let mut kernel = None;
@@ -151,7 +149,7 @@ impl Tester for DriverTest {
                 Ok(()) => Outcome::Sound("it loads".into()),
                 Err(failure) => {
                     let fault =
-                        self.fault(candidate, &failure, worker.stage().unwrap_or_default())?;
+                        self.fault(candidate, &own, &failure, worker.stage().unwrap_or_default())?;
                     if !is_plain_refusal(&failure) {
                         worker.retire();
                     }
